@@ -31,6 +31,7 @@
 namespace wg::device {
 
 class Family;
+class Shaders;
 
 class Context final : public Process, public std::enable_shared_from_this<Context> {
  public:
@@ -52,6 +53,7 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
 
  private:
   friend Family;
+  friend Shaders;
   friend class GraphLaunch;
   friend class GraphMemory;
   friend class Graphs;
@@ -239,6 +241,9 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   // As Borrow, but it is a host call that does the copy.
   void lend_to_host_call(const wire::Borrow& request, uint64_t token);
 
+  // shaders/shaders.cc
+  void handle(const wire::ShaderRequest& request, Ticket ticket);
+
   // context_notes.cc
   [[nodiscard]] Journal& journal();
   [[nodiscard]] Tracer& tracer();
@@ -294,6 +299,7 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   std::map<TaskId, TimedTransfer> timed_loans_;  // Some of those.
   std::vector<Ticket> pacing_;
   Graphs graphs_{*this};
+  std::shared_ptr<Shaders> shaders_;  // Null unless the client is the Vulkan layer.
 
   wire::Output output_;
   wire::Error sticky_error_ = 0;  // Once there is one, queued work is passed over.

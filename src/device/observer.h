@@ -14,6 +14,7 @@
 namespace wg::device {
 
 class Clocks;
+class ShaderDebugger;
 
 // One client process. Every method is for any thread, and is safe after the process has ended.
 class Process {
@@ -67,6 +68,9 @@ class Observer {
   // The CUDA call that first needed the module waits for this to return.
   virtual void on_module(Process& /*process*/,
                          const std::shared_ptr<const engine::LoadedModule>& /*module*/) {}
+
+  // Whoever chooses which of the process's shaders run here. With nobody, all do.
+  [[nodiscard]] virtual ShaderDebugger* shader_debugger(Process& /*process*/) { return nullptr; }
 
   // Runs a launch, on the one thread that runs all launches. It may block for any time: requests
   // are still served, but no stream's work goes on. After Stalled or Paused the device lets other

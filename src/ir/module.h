@@ -43,6 +43,7 @@ struct Variable {
   bool is_managed = false;  // Global: the host reaches it too.
   std::vector<std::byte> initial;  // Global and Constant. Bytes past its end are zero.
   std::vector<Relocation> relocations;
+  bool is_declared = false;  // Local: it is one variable of the source, and has that name.
 };
 
 struct Register {

@@ -113,6 +113,9 @@ namespace wg::ir {
   X(ActiveMask, "active_mask") /* d = */                                                           \
   X(Clock, "clock")            /* d = ; cycles, or nanoseconds with Flag::Nanoseconds */           \
   X(Sleep, "sleep")            /* = nanoseconds */                                                 \
+  /* = index, length. It does nothing, but shows a checker that the index is outside the thing     \
+     that Instruction::text names. `type` says whether the index is signed. */                     \
+  X(StrayIndex, "stray_index")                                                                     \
   X(Branch, "branch")          /* = label */                                                       \
   X(Switch, "switch")          /* = index, labels */                                               \
   X(Call, "call") /* variables = function or its address, variables; all Local, copied by value */ \

@@ -60,6 +60,7 @@ struct Frame {
 struct Thread {
   std::array<uint32_t, 3> block{};
   std::array<uint32_t, 3> thread{};
+  std::string invocation;  // What a shader's thread stands for: "pixel (3,4) of ...".
 };
 
 struct Place {

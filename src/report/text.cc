@@ -120,7 +120,8 @@ std::string_view missing_flags(const Finding& finding) {
 std::string event_text(const Place& place) {
   std::string text = printable(place.what);
   if (!place.thread) return text.empty() ? std::string(name_of(place.role)) : text;
-  const auto& [block, thread] = *place.thread;
+  const auto& [block, thread, invocation] = *place.thread;
+  if (!invocation.empty()) return text + (text.empty() ? "by " : " by ") + printable(invocation);
   return fmt::format("{}{}by thread ({},{},{}) of block ({},{},{})", text, text.empty() ? "" : " ",
                      thread[0], thread[1], thread[2], block[0], block[1], block[2]);
 }

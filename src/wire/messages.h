@@ -447,7 +447,14 @@ struct Settle {
   using Reply = bool;
 };
 
+// From the Vulkan layer. The body is one of the messages in wire/shaders.h, and so is the reply.
+struct ShaderRequest {
+  Bytes body;
+  using Reply = Bytes;
+};
+
 using Request = std::variant<
+    ShaderRequest,  //
     Hello, Complain, GetSetting, SetSetting, Reset, Allocate, AllocateFromPool, RegisterHost, Free,
     FreeInOrder, FindAllocation, GetFreeMemory, Copy, Fill, Write, Borrow, SetHint, GetHint,
     CreatePool, DestroyPool, GetPoolAttribute, SetPoolAttribute, AddModule, GetVariable, GetKernel,

@@ -87,6 +87,8 @@ Meaning machine_meaning(const ir::Instruction& instruction) {
       return {nothing};
     case ir::Opcode::CopyWait:
       return with_operands(nothing, {Word});
+    case ir::Opcode::StrayIndex:
+      return with_operands(nothing, {Word, Word});
     case ir::Opcode::ActiveMask:
       return with_operands(active_mask, {Word});
     case ir::Opcode::IsInSpace:

@@ -40,7 +40,7 @@ class Lines {
     const std::string what = place.what.empty() ? std::string(name_of(place.role)) : place.what;
     add(1, fmt::format("{}at {}", is_first ? "" : what + " ", blamed_text(place)));
     if (place.thread) {
-      const auto& [block, thread] = *place.thread;
+      const auto& [block, thread, invocation] = *place.thread;
       add(1, fmt::format("by thread ({},{},{}) in block ({},{},{})", thread[0], thread[1],
                          thread[2], block[0], block[1], block[2]));
     }
