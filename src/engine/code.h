@@ -13,6 +13,7 @@
 namespace wg::engine {
 
 class Kernel;
+class Stretches;
 
 enum class Decoding : uint8_t {
   Fast,       // Simplified, with rows shared between registers.
@@ -58,6 +59,7 @@ struct Code {
   // What the ops point to.
   std::vector<Slot> slots;
   std::deque<ir::Instruction> instructions;
+  std::shared_ptr<Stretches> stretches;  // Null unless its hot parts may be compiled.
 
   // For a slot of Bank::Registers.
   [[nodiscard]] Storage storage_of(Slot slot) const {

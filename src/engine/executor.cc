@@ -53,6 +53,9 @@ void aim_at_gang(Cursor& cursor, const LaunchContext& launch, Block& block, cons
 
 Executor::Executor(const LaunchContext& launch, const std::atomic<bool>& stop, uint64_t seed)
     : launch(launch), stop_(stop), random_state_(seed) {
+  constexpr uint64_t kEpochsEach = uint64_t{1} << 32;
+  static std::atomic<uint64_t> next_epoch = kEpochsEach;
+  epoch_ = next_epoch.fetch_add(kEpochsEach, std::memory_order_relaxed);
   cursor_.executor = this;
   cursor_.strides[index(Bank::Threads)] = kThreadBankStride;
 }

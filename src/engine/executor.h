@@ -93,6 +93,8 @@ class Executor {
   // Makes this gang's turn end when the running path stops.
   void end_turn() { turn_is_over_ = true; }
 
+  // Narrows the running lanes. The handler has to put them back, or account for the others.
+  void set_active(const GangMask& lanes);
   // Runs an op that does not jump, for all the running lanes but those.
   const Op* run_without(const GangMask& lanes, const Op* op);
   const Op* pause_after(const Op* op);
@@ -122,6 +124,9 @@ class Executor {
     return find_span(address);
   }
 
+  // Spans that were found stay good while this stays the same. No two executors share a value.
+  [[nodiscard]] uint64_t epoch() const { return epoch_; }
+
   // Where the op's lanes pointed last time, which is where they will most likely point again.
   [[nodiscard]] Reach& last_reach(const Op* op) {
     LastReach& entry =
@@ -143,7 +148,6 @@ class Executor {
   [[nodiscard]] Gang* next_gang(std::optional<uint32_t> preferred_warp);
   [[nodiscard]] std::optional<Outcome> halted();
   bool wake_yielded();
-  void set_active(const GangMask& lanes);
   bool must_give_way(uint32_t target) {
     return (--budget_ == 0 || gang_->spin.seen != 0) && gives_way(target);
   }

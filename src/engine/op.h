@@ -111,6 +111,7 @@ struct Op {
   const ir::Instruction* instruction = nullptr;
   std::array<uint32_t, 2> details{};  // The handler's own; for jumps, indices of ops.
   uint32_t origin = 0;                // The index in its function's body that it stands for.
+  uint32_t stretch = 0;               // If one starts here; see compile/stretches.h.
 };
 
 // How to run an instruction. The decoder gives the handler each operand in the storage named here,
