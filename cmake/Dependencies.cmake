@@ -12,7 +12,7 @@ add_library(static::fmt ALIAS fmt_once)
 # Debian ships Highway's library only as a shared object. The engine uses the headers alone.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
-foreach(name zstd lz4 elf z)
+foreach(name zstd lz4 elf z asmjit)
   find_library(${name}_ARCHIVE lib${name}.a REQUIRED)
   add_library(static::${name} STATIC IMPORTED)
   set_target_properties(static::${name} PROPERTIES IMPORTED_LOCATION ${${name}_ARCHIVE})

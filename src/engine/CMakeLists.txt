@@ -1,4 +1,4 @@
-warpglass_layer(engine USES ir LINKS Threads::Threads)
+warpglass_layer(engine USES ir LINKS Threads::Threads static::asmjit)
 target_include_directories(wg_engine SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 # Results must not depend on the compiler's contractions, and the loops over lanes must vectorise.
 target_compile_options(wg_engine PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math

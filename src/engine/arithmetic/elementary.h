@@ -5,7 +5,9 @@
 // Those named `ordinary_` give a NaN unless both the argument and the result are normal numbers.
 #pragma once
 
+#include <array>
 #include <cmath>
+#include <tuple>
 
 #include "engine/arithmetic/float_bits.h"
 
@@ -21,6 +23,21 @@ float polynomial(float x, float lowest, Higher... higher) {
   }
 }
 
+template <size_t kCount>
+float polynomial(float x, const std::array<float, kCount>& coefficients) {
+  return std::apply([x](auto... each) { return polynomial(x, each...); }, coefficients);
+}
+
+// engine/compile/ takes the same steps with these.
+inline constexpr uint32_t kRootGuess = 0x5f37'59df;
+inline constexpr float kRootStep = 1.5008789F;
+inline constexpr float kRootOfHalf = 0.70710678F;
+inline constexpr std::array kPowerSeries{1.0F,           0.693147182F,   0.240226477F,
+                                         0.0555032715F,  0.00961805694F, 0.00134004280F,
+                                         0.000154614449F};
+inline constexpr std::array kLogSeries{2.88539008F, 0.961796694F, 0.577078016F, 0.412198583F,
+                                       0.320598898F};
+
 inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
 // Adding this rounds a number below 2^22 to a whole one, and leaves that in the low bits.
@@ -34,8 +51,8 @@ inline bool is_positive_normal(float x) {
 // A guess from the bits, then one step of Newton's method and one of third order. That is faster
 // than dividing by a square root.
 inline float ordinary_reciprocal_root(float x) {
-  const float guess = from_bits(0x5f37'59df - (to_bits(x) >> 1));
-  const float close = guess * std::fma(x * guess * -0.5F, guess, 1.5008789F);
+  const float guess = from_bits(kRootGuess - (to_bits(x) >> 1));
+  const float close = guess * std::fma(x * guess * -0.5F, guess, kRootStep);
   const float error = std::fma(-(x * close), close, 1.0F);
   const float result = std::fma(close * error, std::fma(error, 0.375F, 0.5F), close);
   return is_positive_normal(x) ? result : kNan;
@@ -51,8 +68,7 @@ inline float reciprocal_root(float x) {
 // 2^(x + extra), where that is a normal number.
 inline float scaled_exp_2(float x, int32_t extra) {
   const float shifted = x + kRounder;
-  const float power = polynomial(x - (shifted - kRounder), 1.0F, 0.693147182F, 0.240226477F,
-                                 0.0555032715F, 0.00961805694F, 0.00134004280F, 0.000154614449F);
+  const float power = polynomial(x - (shifted - kRounder), kPowerSeries);
   return from_bits(to_bits(power) + ((to_bits(shifted) + extra) << 23));
 }
 
@@ -72,11 +88,10 @@ inline float exp_2(float x) {
 // log2(x) + extra, for a positive normal number.
 inline float scaled_log_2(float x, int32_t extra) {
   // Leaves a factor between the square roots of 1/2 and 2.
-  const int32_t exponent = static_cast<int32_t>(to_bits(x) - to_bits(0.70710678F)) >> 23;
+  const int32_t exponent = static_cast<int32_t>(to_bits(x) - to_bits(kRootOfHalf)) >> 23;
   const float factor = from_bits(to_bits(x) - (static_cast<uint32_t>(exponent) << 23));
   const float t = (factor - 1) / (factor + 1);
-  const float series =
-      polynomial(t * t, 2.88539008F, 0.961796694F, 0.577078016F, 0.412198583F, 0.320598898F);
+  const float series = polynomial(t * t, kLogSeries);
   return std::fma(t, series, static_cast<float>(exponent + extra));
 }
 

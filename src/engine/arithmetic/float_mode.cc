@@ -34,4 +34,10 @@ const Op* run_in_float_mode(Cursor& cursor, const Op* op, Handler plain) {
   return next;
 }
 
+FlushingSubnormals::FlushingSubnormals() {
+  _mm_setcsr(kPlainControl | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+}
+
+FlushingSubnormals::~FlushingSubnormals() { _mm_setcsr(kPlainControl); }
+
 }  // namespace wg::engine::arithmetic

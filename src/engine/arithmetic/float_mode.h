@@ -13,4 +13,10 @@ namespace wg::engine::arithmetic {
 // Runs `plain` in the mode that the op's instruction asks for.
 const Op* run_in_float_mode(Cursor& cursor, const Op* op, Handler plain);
 
+// While it lives, this thread's arithmetic is that of `.ftz`.
+struct FlushingSubnormals {
+  FlushingSubnormals();
+  ~FlushingSubnormals();
+};
+
 }  // namespace wg::engine::arithmetic

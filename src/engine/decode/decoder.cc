@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/compile/stretches.h"
 #include "engine/decode/passes.h"
 
 namespace wg::engine {
@@ -75,6 +76,8 @@ std::unique_ptr<Code> decode(const Kernel& kernel, const ir::Function& function,
   }
   aim_jumps(draft);
   emit_ops(draft);
+  if (decoding == Decoding::Fast && compile::policy() != compile::Policy::Off)
+    code->stretches = std::make_shared<Stretches>(*code);
 
   for (size_t reg = 0; decoding == Decoding::Watched && reg < function.registers.size(); ++reg) {
     code->registers.push_back({*draft.registers[reg].home, draft.registers[reg].storage});
