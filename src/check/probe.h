@@ -7,6 +7,7 @@
 #include <span>
 
 #include "check/sites.h"
+#include "engine/bulk/bulk_copy.h"
 #include "engine/executor.h"
 #include "engine/gang_access.h"
 #include "engine/monitor.h"
@@ -54,6 +55,7 @@ struct Step {
   // A probe that sets this in `before` ends the launch with it, and the op does not run.
   std::optional<engine::Fault>& stop;
   StepLocks& locks;
+  std::span<const engine::BulkCopy> copies;  // Those that the op starts, if it is of that kind.
 
   // As the handler has it: see engine/effects/effects.h. The written one is at op->origin.
   [[nodiscard]] const ir::Instruction& instruction() const { return *op->instruction; }

@@ -21,6 +21,8 @@ struct Architecture {
     return shared_kib_per_multiprocessor * 1024;
   }
   [[nodiscard]] int reserved_shared_per_block() const { return number >= 80 ? 1024 : 0; }
+  // With them come bulk copies and tensor maps.
+  [[nodiscard]] bool has_clusters() const { return number >= 90; }
   // What a block can have if its kernel asks for it.
   [[nodiscard]] int most_shared_per_block() const {
     return shared_per_multiprocessor() - reserved_shared_per_block();

@@ -156,6 +156,9 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   int32_t handle(wire::GetOccupancy request);
   uint64_t handle(wire::GetSharedHeadroom request);
   void handle(wire::Launch request);
+  int32_t handle(const wire::GetClusterOccupancy& request);
+  wire::Bytes handle(const wire::EncodeTensorMap& request);
+  wire::Bytes handle(const wire::MoveTensorMap& request);
   DeviceKernel& kernel_at(wire::Handle kernel);
   // Checks the launch. It is not yet traced, and has no workspace.
   [[nodiscard]] KernelRun::Order order_for(DeviceKernel& kernel, wire::Launch& request);

@@ -67,12 +67,17 @@ uint64_t Context::handle(wire::GetSharedHeadroom request) {
   return kernel_at(request.kernel).shared_headroom(request.threads, request.blocks);
 }
 
+int32_t Context::handle(const wire::GetClusterOccupancy& request) {
+  return kernel_at(request.launch.kernel).cluster_occupancy(request);
+}
+
 KernelRun::Order Context::order_for(DeviceKernel& kernel, wire::Launch& request) {
   const int device = wire::device_of(request.kernel);
   require(wire::device_of(request.stream) == device, cudaErrorInvalidResourceHandle,
           "the stream is device ", wire::device_of(request.stream),
           "'s, and the current device is ", device);
   const uint32_t resident_blocks = kernel.admit(request);
+  const std::optional<wire::Size3> cluster = kernel.clusters().cluster_for(request);
   return {.kernel = kernel.code(),
           .config = {.grid = dim3_of(request.grid),
                      .block = dim3_of(request.block),
@@ -80,7 +85,10 @@ KernelRun::Order Context::order_for(DeviceKernel& kernel, wire::Launch& request)
                      .arguments = std::move(request.arguments),
                      .multiprocessors = static_cast<uint32_t>(architecture_->multiprocessors),
                      .resident_blocks = resident_blocks,
-                     .seed = gpu_.options.seed},
+                     .seed = gpu_.options.seed,
+                     .cluster = dim3_of(cluster.value_or(wire::Size3{})),
+                     .has_clusters = cluster.has_value(),
+                     .starts_early = request.starts_early},
           .printf_limit = settings_[device].printf_limit(),
           .device = device,
           .stream = request.stream,

@@ -37,7 +37,8 @@ DeviceKernel::DeviceKernel(const Module& module, ir::FunctionId entry,
                            const Architecture& architecture, int device)
     : module_(module),
       architecture_(architecture),
-      code_(std::make_shared<const engine::Kernel>(module.loaded.at(device), entry)) {
+      code_(std::make_shared<const engine::Kernel>(module.loaded.at(device), entry)),
+      clusters_(code_->entry().cluster, architecture) {
   reset_attributes();
 }
 
@@ -97,10 +98,12 @@ wire::KernelAttributes DeviceKernel::attributes() {
           .registers = registers(),
           .ptx_architecture = static_cast<int32_t>(unit.architecture),
           .max_dynamic_shared_bytes = max_dynamic_shared_bytes_,
-          .shared_carveout = shared_carveout_};
+          .shared_carveout = shared_carveout_,
+          .cluster = clusters_.attributes()};
 }
 
 void DeviceKernel::set_attribute(uint32_t which, int32_t value) {
+  if (clusters_.set_attribute(which, value)) return;
   if (which == cudaFuncAttributeMaxDynamicSharedMemorySize) {
     const int64_t most =
         int64_t{architecture_.most_shared_per_block()} - code_->static_shared_bytes();
@@ -120,6 +123,7 @@ void DeviceKernel::reset_attributes() {
   max_dynamic_shared_bytes_ =
       std::max(0, kUsualSharedPerBlock - static_cast<int>(code_->static_shared_bytes()));
   shared_carveout_ = cudaSharedmemCarveoutDefault;
+  clusters_.reset_attributes();
 }
 
 int DeviceKernel::blocks_that_fit(int threads, int registers, uint64_t dynamic_bytes) const {
@@ -141,6 +145,18 @@ uint64_t DeviceKernel::shared_headroom(int threads, int blocks) {
   const int step = shared_granularity(architecture_);
   const int each = architecture_.shared_per_multiprocessor() / blocks / step * step;
   return std::min(each - static_cast<int>(code_->static_shared_bytes()), max_dynamic_shared_bytes_);
+}
+
+int DeviceKernel::cluster_occupancy(const wire::GetClusterOccupancy& request) {
+  const wire::Launch& launch = request.launch;
+  const uint64_t threads = std::min<uint64_t>(count(launch.block), engine::kMaxBlockThreads + 1);
+  const int each =
+      blocks_per_multiprocessor(static_cast<int>(threads), launch.dynamic_shared_bytes);
+  if (request.seeks_size) return clusters_.largest_cluster(each);
+  const std::optional<wire::Size3> cluster = clusters_.cluster_for(launch);
+  require(cluster.has_value(), cudaErrorInvalidClusterSize,
+          "neither the kernel nor the configuration gives a size of cluster");
+  return clusters_.resident_clusters(count(*cluster), each);
 }
 
 void DeviceKernel::check_shape(const wire::Launch& launch) const {
@@ -179,7 +195,11 @@ uint32_t DeviceKernel::admit(const wire::Launch& launch) {
     wire::reject(cudaErrorLaunchOutOfResources, "block of ", threads, " threads with ", registers(),
                  " registers each; the limit is ", threads_that_registers_allow(), " threads");
   }
-  const uint32_t resident = each * architecture_.multiprocessors;
+  uint32_t resident = each * architecture_.multiprocessors;
+  if (const std::optional<wire::Size3> cluster = clusters_.cluster_for(launch)) {
+    resident = clusters_.resident_clusters(count(*cluster), each) * count(*cluster);
+    require(resident != 0, cudaErrorInvalidClusterSize, "the device cannot hold one such cluster");
+  }
   require(!launch.cooperative || count(launch.grid) <= resident, cudaErrorCooperativeLaunchTooLarge,
           "cooperative grid of ", count(launch.grid), " blocks; the limit is ", resident);
   return resident;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "device/cluster_rules.h"
 #include "device/modules.h"
 #include "device/occupancy.h"
 
@@ -28,6 +29,9 @@ class DeviceKernel {
   [[nodiscard]] int blocks_per_multiprocessor(int threads, uint64_t dynamic_shared_bytes);
   [[nodiscard]] uint64_t shared_headroom(int threads, int blocks);
 
+  [[nodiscard]] const ClusterRules& clusters() const { return clusters_; }
+  [[nodiscard]] int cluster_occupancy(const wire::GetClusterOccupancy& request);
+
   // Checks the launch, and gives the number of its blocks that the device holds at once.
   [[nodiscard]] uint32_t admit(const wire::Launch& launch);
   // For a launch that has been admitted. The first call unpacks the machine code.
@@ -44,6 +48,7 @@ class DeviceKernel {
   const Module& module_;
   const Architecture& architecture_;
   std::shared_ptr<const engine::Kernel> code_;
+  ClusterRules clusters_;
   std::optional<uint32_t> registers_;
   bool has_sought_registers_ = false;
   int max_dynamic_shared_bytes_ = 0;

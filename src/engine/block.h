@@ -99,8 +99,29 @@ struct Barrier {
   std::array<LaneMask, kMaxBlockThreads / kLanes> lanes{};  // Of warps that are still arriving.
 };
 
+struct Block;
+
+// A block's part in its cluster, whose blocks start together on one worker. One that has finished
+// keeps its memory until they all have.
+struct Membership {
+  static constexpr uint32_t kMostBlocks = 16;
+
+  uint32_t rank = 0;
+  uint32_t size = 1;
+  uint32_t phase = 0;     // How many times the cluster's barrier has opened.
+  uint32_t advances = 0;  // The same for all the barriers that others may be polling.
+  bool is_held = false;   // It has finished, and its cluster has not.
+  bool has_met = false;   // One of its threads has arrived at the cluster's barrier.
+  std::array<Block*, kMostBlocks> blocks{};  // By rank. A copy has to find them again by `slots`.
+  std::array<uint32_t, kMostBlocks> slots{};
+  // By warp: the lanes that have arrived in this phase, and those that a wait would let through.
+  std::array<LaneMask, kMaxBlockThreads / kLanes> arrived{};
+  std::array<LaneMask, kMaxBlockThreads / kLanes> passed{};
+};
+
 struct Block {
   static constexpr uint32_t kBarriers = 16;
+  static constexpr uint8_t kClusterBarrier = kBarriers;  // As a Path's barrier.
 
   uint32_t slot = 0;  // Tells apart the blocks that one worker has at once, from 0 up.
   uint64_t rank = 0;
@@ -114,6 +135,7 @@ struct Block {
   std::vector<CacheLine> shared;
   std::vector<CacheLine> uniforms;
   std::array<Barrier, kBarriers> barriers;
+  Membership cluster;
 };
 
 }  // namespace wg::engine

@@ -33,6 +33,8 @@ struct Fault {
     Stopped,        // Services::call said so, as a failed assert does.
     Deadlock,       // No thread of a block can go on; `detail` says who waits for what.
     AbsentLanes,    // A warp-wide instruction named lanes that can never come. Tolerated.
+    BadCopy,        // A bulk copy that hardware refuses; `detail` says why.
+    AbsentBlock,    // An address in a block that the cluster does not have.
     Unsupported,    // `detail` names the instruction or function.
   };
 
@@ -41,6 +43,7 @@ struct Fault {
     Address address = 0;  // Generic.
     uint32_t size = 0;
     std::optional<MemoryObject> nearest;
+    uint32_t alignment = 0;  // What the address has to be a multiple of, if not of the size.
   };
 
   Kind kind = Kind::Trap;

@@ -32,6 +32,11 @@ struct LaunchConfig {
   uint32_t resident_blocks = 1024;
   // Other than 0, it picks another legal schedule.
   uint64_t seed = 0;
+  Dim3 cluster;               // In blocks. It divides the grid.
+  bool has_clusters = false;  // Somebody asked for them, if only of one block.
+  bool starts_early = false;  // CUDA would let it start before the kernel ahead of it has ended.
+
+  [[nodiscard]] uint64_t clusters() const { return grid.count() / cluster.count(); }
 };
 
 // A launch's whole state is plain data, with no host stack, so it can stop anywhere and go on

@@ -22,6 +22,8 @@ enum class Builtin : uint8_t {
   Multiprocessor, MultiprocessorCount,
   LaunchId,
   DynamicSharedBytes, TotalSharedBytes,
+  ClusterSizeX, ClusterSizeY, ClusterSizeZ, RankInCluster, HasClusters,
+  ClusterWindow,  // Added to a shared variable's address, it names this block's copy to all others.
   Environment,  // Set by whoever launches; Operand::value says which word.
   // clang-format on
 };
@@ -84,6 +86,7 @@ enum class Mode : uint8_t {
   Finite, Infinite, Number, NotANumber, Normal, Subnormal,   // Classify.
   Forward4, Backward4, Replicate8, ClampLeft, ClampRight, Replicate16,  // Permute.
   Up, Down, Butterfly, Index,                                // Shuffle.
+  Columns,                                                   // TensorCopy: im2col.
   All, Any, Uniform, Ballot,                                 // Vote, Match.
   Sum, Difference, Average, Distance, Smaller, Larger,       // Elementwise; None compares.
   // clang-format on

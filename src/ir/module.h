@@ -57,6 +57,13 @@ struct Label {
   uint32_t instruction = 0;  // May be one past the last.
 };
 
+// What a kernel asks of its launches' clusters. Numbers are 0 where it asks nothing.
+struct ClusterBounds {
+  uint32_t required[3] = {};
+  uint32_t most_blocks = 0;
+  bool is_needed = false;
+};
+
 struct Function {
   FunctionId id = 0;
   std::string_view name;
@@ -75,6 +82,7 @@ struct Function {
   // Launch bounds; 0 where there is none.
   uint32_t max_threads = 0;
   uint32_t required_threads[3] = {};
+  ClusterBounds cluster;
 };
 
 // What is known of a function without reading its body.

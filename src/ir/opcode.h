@@ -110,14 +110,28 @@ namespace wg::ir {
   X(Match, "match")            /* d, p (either may be None) = members, a; Mode::Any or All */      \
   X(WarpReduce, "warp_reduce") /* d = members, a; `combine` */                                     \
   X(Elect, "elect")            /* lane (may be None), p = members */                               \
+  X(ClusterArrive, "cluster_arrive") /* `order` is Release or Relaxed */                           \
+  X(ClusterWait, "cluster_wait")                                                                   \
+  X(ClusterAcquire, "cluster_acquire") /* Follows each wait. */                                    \
+  X(MapShared, "map_shared")           /* d = a, rank; addresses in `space`, Shared or Generic */  \
+  X(SharedRank, "shared_rank")         /* rank = a */                                              \
+  /* These two take generic addresses, and `space` is the destination's. `barrier` is 0 for a      \
+     copy that joins a group, `blocks` 0 unless it is a multicast. `combine` makes it reduce. */   \
+  X(BulkCopy, "bulk_copy")     /* = to, from, barrier, blocks, size */                             \
+  X(TensorCopy, "tensor_copy") /* = shared address, map, barrier, blocks, 5 coordinates,           \
+                                  3 im2col offsets; `offset` is the number of dimensions */        \
+  X(BulkCommit, "bulk_commit")                                                                     \
+  X(BulkWait, "bulk_wait")     /* = groups that may stay pending, whether it awaits only reads */  \
+  X(ProxyFence, "proxy_fence") /* Orders accesses with those that bulk copies make. */             \
+  X(GridWait, "grid_wait")     /* Waits for the kernels that this one may have overtaken. */       \
   X(ActiveMask, "active_mask") /* d = */                                                           \
   X(Clock, "clock")            /* d = ; cycles, or nanoseconds with Flag::Nanoseconds */           \
   X(Sleep, "sleep")            /* = nanoseconds */                                                 \
   /* = index, length. It does nothing, but shows a checker that the index is outside the thing     \
      that Instruction::text names. `type` says whether the index is signed. */                     \
   X(StrayIndex, "stray_index")                                                                     \
-  X(Branch, "branch")          /* = label */                                                       \
-  X(Switch, "switch")          /* = index, labels */                                               \
+  X(Branch, "branch") /* = label */                                                                \
+  X(Switch, "switch") /* = index, labels */                                                        \
   X(Call, "call") /* variables = function or its address, variables; all Local, copied by value */ \
   X(Return, "return")                                                                              \
   X(Exit, "exit")                                                                                  \

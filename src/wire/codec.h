@@ -41,7 +41,7 @@ consteval size_t count_members() {
 template <class T, class Visit>
 void for_each_member(T& message, [[maybe_unused]] Visit visit) {
   constexpr size_t kCount = count_members<std::remove_const_t<T>>();
-  static_assert(kCount <= 8);
+  static_assert(kCount <= 9);
   [[maybe_unused]] const auto each = [&](auto&... members) { (visit(members), ...); };
 #define WG_WIRE_MEMBERS(count, ...)  \
   if constexpr (kCount == (count)) { \
@@ -56,6 +56,7 @@ void for_each_member(T& message, [[maybe_unused]] Visit visit) {
   WG_WIRE_MEMBERS(6, a, b, c, d, e, f)
   WG_WIRE_MEMBERS(7, a, b, c, d, e, f, g)
   WG_WIRE_MEMBERS(8, a, b, c, d, e, f, g, h)
+  WG_WIRE_MEMBERS(9, a, b, c, d, e, f, g, h, i)
 #undef WG_WIRE_MEMBERS
 }
 

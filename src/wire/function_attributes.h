@@ -20,7 +20,13 @@ namespace wg::wire {
           .binaryVersion = device[cudaDevAttrComputeCapabilityMajor] * 10 +
                            device[cudaDevAttrComputeCapabilityMinor],
           .maxDynamicSharedSizeBytes = own.max_dynamic_shared_bytes,
-          .preferredShmemCarveout = own.shared_carveout};
+          .preferredShmemCarveout = own.shared_carveout,
+          .clusterDimMustBeSet = own.cluster.must_be_set,
+          .requiredClusterWidth = own.cluster.width,
+          .requiredClusterHeight = own.cluster.height,
+          .requiredClusterDepth = own.cluster.depth,
+          .clusterSchedulingPolicyPreference = own.cluster.policy,
+          .nonPortableClusterSizeAllowed = own.cluster.allows_large};
 }
 
 }  // namespace wg::wire

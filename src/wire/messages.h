@@ -18,6 +18,7 @@
 #include "wire/images.h"
 #include "wire/notes.h"
 #include "wire/refusal.h"
+#include "wire/tensor_maps.h"
 #include "wire/virtual_memory.h"
 
 namespace wg::wire {
@@ -279,6 +280,16 @@ struct GetKernel {
   using Reply = KernelSignature;
 };
 
+// cudaFuncAttributes' fields for clusters.
+struct ClusterAttributes {
+  int32_t must_be_set = 0;
+  int32_t width = 0;  // These three are 0 unless the kernel requires a size.
+  int32_t height = 0;
+  int32_t depth = 0;
+  int32_t allows_large = 0;
+  int32_t policy = 0;
+};
+
 struct KernelAttributes {
   uint32_t shared_bytes = 0;
   uint32_t constant_bytes = 0;
@@ -288,6 +299,7 @@ struct KernelAttributes {
   int32_t ptx_architecture = 0;
   int32_t max_dynamic_shared_bytes = 0;
   int32_t shared_carveout = 0;
+  ClusterAttributes cluster;
 };
 
 struct GetKernelAttributes {
@@ -335,7 +347,16 @@ struct Launch {
   uint64_t dynamic_shared_bytes = 0;
   bool cooperative = false;
   Bytes arguments;
+  Size3 cluster{0, 0, 0};     // As the launch's attribute gives it; all 0 if there is none.
+  bool starts_early = false;  // It may start before the kernel ahead of it has ended.
   using Reply = Nothing;
+};
+
+// How many of the launch's clusters the device holds at once, or how large they could be.
+struct GetClusterOccupancy {
+  Launch launch;
+  bool seeks_size = false;
+  using Reply = int32_t;
 };
 
 // Refused if the launch would be. Nothing runs.
@@ -464,11 +485,11 @@ using Request = std::variant<
     Reaction, HostAccess, PoolNote, Unchecked, Exiting, CallTimed, RangeBegun, RangeEnded,
     SwitchProfiler, LoadImage, UnloadImage, SetPeerAccess, SetPoolAccess, GetPoolAccess, JoinStream,
     ExportMemory, OpenMemory, CloseMemory, ExportEvent, OpenEvent, ExportPool, OpenPool,
-    CheckLaunch, WasRecorded, SetGraph, LaunchGraph, DropGraph, AfterGraph, ReserveGraphMemory,
-    ReleaseGraphMemory, CheckGraphMemory, GraphFootprint, CreateCondition, DestroyCondition,
-    ReserveAddresses, FreeAddresses, CreatePhysical, ReleasePhysical, RetainPhysical,
-    DescribePhysical, ExportPhysical, OpenPhysical, MapPhysical, UnmapRange, SetRangeAccess,
-    GetRangeAccess>;
+    GetClusterOccupancy, EncodeTensorMap, MoveTensorMap, CheckLaunch, WasRecorded, SetGraph,
+    LaunchGraph, DropGraph, AfterGraph, ReserveGraphMemory, ReleaseGraphMemory, CheckGraphMemory,
+    GraphFootprint, CreateCondition, DestroyCondition, ReserveAddresses, FreeAddresses,
+    CreatePhysical, ReleasePhysical, RetainPhysical, DescribePhysical, ExportPhysical, OpenPhysical,
+    MapPhysical, UnmapRange, SetRangeAccess, GetRangeAccess>;
 
 // ---- The side socket
 

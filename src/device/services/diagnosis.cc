@@ -152,8 +152,9 @@ Diagnosis diagnose_kind(const Fault& fault, Pointee pointee) {
     case Fault::Kind::Misaligned:
       return {.kind = "misaligned",
               .what = access_and_position(fault.access.value()),
-              .notes = {fmt::format("the address, {:#x}, is no multiple of {}",
-                                    fault.access->address, fault.access->size)},
+              .notes = {fmt::format(
+                  "the address, {:#x}, is no multiple of {}", fault.access->address,
+                  fault.access->alignment != 0 ? fault.access->alignment : fault.access->size)},
               .help = "cast a pointer to a wider type only where it is aligned for that type",
               .error = cudaErrorMisalignedAddress};
     case Fault::Kind::ReadOnly:
@@ -198,6 +199,18 @@ Diagnosis diagnose_kind(const Fault& fault, Pointee pointee) {
               .what = "a warp-wide instruction names lanes that never reach it",
               .help = "its mask must name just the lanes that make the call",
               .error = cudaErrorIllegalInstruction};
+    case Fault::Kind::BadCopy:
+      return {
+          .kind = "api",
+          .what = "a bulk copy cannot be made",
+          .help = "check the copy's operands, and the arguments that its tensor map was made with",
+          .error = cudaErrorIllegalInstruction};
+    case Fault::Kind::AbsentBlock:
+      return {
+          .kind = "out-of-bounds",
+          .what = "an address names a block that the cluster does not have",
+          .help = "check the rank against the cluster's size, and launch the kernel in clusters",
+          .error = cudaErrorLaunchFailure};
     case Fault::Kind::Unsupported:
       return {.kind = "unsupported",
               .what = "the kernel needs something that the software GPU does not have",
