@@ -100,7 +100,8 @@ struct Barrier {
 };
 
 struct Block {
-  static constexpr uint32_t kBarriers = 16;
+  static constexpr uint32_t kNamedBarriers = 16;
+  static constexpr uint32_t kBarriers = kNamedBarriers + 8;  // Then one for each warpgroup.
 
   uint32_t slot = 0;  // Tells apart the blocks that one worker has at once, from 0 up.
   uint64_t rank = 0;

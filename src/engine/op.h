@@ -117,7 +117,7 @@ struct Op {
 // How to run an instruction. The decoder gives the handler each operand in the storage named here,
 // converting where a register has another, and gives a result that is thrown away a spare row.
 struct Meaning {
-  static constexpr size_t kMaxOperands = 12;
+  static constexpr size_t kMaxOperands = 23;
 
   Handler handler = nullptr;  // Null if the instruction is not supported.
   uint8_t operands = 0;

@@ -109,6 +109,8 @@ enum class Flag : uint32_t {
   Nanoseconds = 1U << 16,
   Accumulate = 1U << 17,
   SignedResult = 1U << 18,
+  Asynchronous = 1U << 30,  // A Load or MatrixMultiply that lasts until a MatrixWait.
+  Warpgroup = 1U << 31,     // A Barrier for the thread's own four warps, whatever its id.
 };
 
 enum class Order : uint8_t {

@@ -111,13 +111,20 @@ namespace wg::ir {
   X(WarpReduce, "warp_reduce") /* d = members, a; `combine` */                                     \
   X(Elect, "elect")            /* lane (may be None), p = members */                               \
   X(ActiveMask, "active_mask") /* d = */                                                           \
+  /* Tensor cores; see ir/matrix.h. All 32 lanes run these together. */                            \
+  X(MatrixMultiply, "matrix_multiply") /* d... = a..., b..., c..., selections, uses c */           \
+  X(MatrixMove, "matrix_move")         /* d... = a...; the same halves, in other lanes */          \
+  X(MatrixRows, "matrix_rows")         /* shared address = descriptor */                           \
+  X(MatrixOrigin, "matrix_origin")     /* = address, stride in bytes; only for checkers */         \
+  X(MatrixCommit, "matrix_commit")                                                                 \
+  X(MatrixWait, "matrix_wait") /* = how many of the newest groups may stay pending */              \
   X(Clock, "clock")            /* d = ; cycles, or nanoseconds with Flag::Nanoseconds */           \
   X(Sleep, "sleep")            /* = nanoseconds */                                                 \
   /* = index, length. It does nothing, but shows a checker that the index is outside the thing     \
      that Instruction::text names. `type` says whether the index is signed. */                     \
   X(StrayIndex, "stray_index")                                                                     \
-  X(Branch, "branch")          /* = label */                                                       \
-  X(Switch, "switch")          /* = index, labels */                                               \
+  X(Branch, "branch") /* = label */                                                                \
+  X(Switch, "switch") /* = index, labels */                                                        \
   X(Call, "call") /* variables = function or its address, variables; all Local, copied by value */ \
   X(Return, "return")                                                                              \
   X(Exit, "exit")                                                                                  \

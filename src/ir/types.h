@@ -32,7 +32,9 @@ namespace wg::ir {
   X(BF16x2, "bf16x2", 32) \
   X(TF32, "tf32", 32)     \
   X(F32, "f32", 32)       \
-  X(F64, "f64", 64)
+  X(F64, "f64", 64)       \
+  X(E4M3x2, "e4m3x2", 16) \
+  X(E5M2x2, "e5m2x2", 16)
 
 enum class Type : uint8_t {
 #define WG_ENUMERATOR(id, ...) id,

@@ -57,6 +57,9 @@
   X(double_multiplies, "64-bit multiplications by lanes") \
   X(double_fmas, "64-bit fused multiply-adds by lanes") \
   X(double_specials, "64-bit divisions and roots by lanes") \
+  X(tensor_instructions, "Matrix multiplications executed by warps") \
+  X(tensor_float_fmas, "Floating-point multiply-adds in those, not counting a sparse matrix's zeros") \
+  X(tensor_integer_fmas, "The same for integers and bits") \
   X(widenings, "Conversions from float to double by lanes") \
   X(narrowings, "Conversions from double to float by lanes")
 // clang-format on

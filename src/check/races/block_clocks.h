@@ -39,7 +39,7 @@ struct Lanes {
 
 class BlockClocks {
  public:
-  static constexpr uint32_t kBarriers = 16;
+  static constexpr uint32_t kBarriers = 24;
   // Time stands still here, and nothing can be judged any more.
   static constexpr Time kEndOfTime = ~0U;
 

@@ -110,7 +110,7 @@ void RaceProbe::note_ordering(const Step& step, BlockState& block) {
     for_each_warp(step, [&](Lanes lanes, uint32_t warp) {
       const auto id = engine::read_lane<uint32_t>(step.cursor, step.op->slots[2], warp,
                                                   std::countr_zero(lanes.mask));
-      clocks.on_arrival(id % BlockClocks::kBarriers, lanes);
+      clocks.on_arrival(id % engine::Block::kNamedBarriers, lanes);
     });
     clocks.tick();
   } else if (instruction.opcode == Opcode::CopyCommit) {

@@ -68,8 +68,11 @@ void note_whole_warp(Barrier& barrier, const Gang& gang, uint32_t warp) {
 void arrive(Cursor& cursor, const Op* op, uint32_t first, uint32_t end) {
   Executor& executor = *cursor.executor;
   const uint32_t leader = std::countr_zero(cursor.active[first]);
-  const uint32_t id = read_lane<uint32_t>(cursor, op->slots[kId], first, leader) % Block::kBarriers;
+  uint32_t id = read_lane<uint32_t>(cursor, op->slots[kId], first, leader) % Block::kNamedBarriers;
   const auto threads = read_lane<uint32_t>(cursor, op->slots[kThreads], first, leader);
+  if (op->instruction->has(ir::Flag::Warpgroup)) {
+    id = Block::kNamedBarriers + (executor.gang().first_warp + first) * kLanes / threads;
+  }
   executor.block().used_barriers |= 1U << id;
   Barrier& barrier = executor.block().barriers[id];
   barrier.expected_warps = (threads + kLanes - 1) / kLanes;
