@@ -120,7 +120,8 @@ struct Membership {
 };
 
 struct Block {
-  static constexpr uint32_t kBarriers = 16;
+  static constexpr uint32_t kNamedBarriers = 16;
+  static constexpr uint32_t kBarriers = kNamedBarriers + 8;  // Then one for each warpgroup.
   static constexpr uint8_t kClusterBarrier = kBarriers;  // As a Path's barrier.
 
   uint32_t slot = 0;  // Tells apart the blocks that one worker has at once, from 0 up.

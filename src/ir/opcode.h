@@ -125,6 +125,13 @@ namespace wg::ir {
   X(ProxyFence, "proxy_fence") /* Orders accesses with those that bulk copies make. */             \
   X(GridWait, "grid_wait")     /* Waits for the kernels that this one may have overtaken. */       \
   X(ActiveMask, "active_mask") /* d = */                                                           \
+  /* Tensor cores; see ir/matrix.h. All 32 lanes run these together. */                            \
+  X(MatrixMultiply, "matrix_multiply") /* d... = a..., b..., c..., selections, uses c */           \
+  X(MatrixMove, "matrix_move")         /* d... = a...; the same halves, in other lanes */          \
+  X(MatrixRows, "matrix_rows")         /* shared address = descriptor */                           \
+  X(MatrixOrigin, "matrix_origin")     /* = address, stride in bytes; only for checkers */         \
+  X(MatrixCommit, "matrix_commit")                                                                 \
+  X(MatrixWait, "matrix_wait") /* = how many of the newest groups may stay pending */              \
   X(Clock, "clock")            /* d = ; cycles, or nanoseconds with Flag::Nanoseconds */           \
   X(Sleep, "sleep")            /* = nanoseconds */                                                 \
   /* = index, length. It does nothing, but shows a checker that the index is outside the thing     \
