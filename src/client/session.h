@@ -27,7 +27,8 @@ template <class Request>
 inline constexpr bool kNamesItsCall =
     kIsOneOf<Request, wire::Allocate, wire::AllocateFromPool, wire::RegisterHost, wire::Free,
              wire::FreeInOrder, wire::CloseMemory, wire::Reset, wire::Copy, wire::Fill, wire::Write,
-             wire::UnmapRange, wire::SetRangeAccess, wire::Borrow, wire::Launch, wire::LaunchGraph>;
+             wire::CreateTexture, wire::DestroyTexture, wire::UnmapRange, wire::SetRangeAccess,
+             wire::Borrow, wire::Launch, wire::LaunchGraph>;
 
 // Thread-safe.
 class Session {

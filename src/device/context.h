@@ -182,6 +182,10 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   void expose_after_reset();
   void excuse_unwritten(const VirtualMemory::Physical& physical);
 
+  // context_textures.cc
+  wire::Address handle(const wire::CreateTexture& request);
+  void handle(wire::DestroyTexture request);
+
   // context_images.cc
   wire::ImageContents handle(wire::LoadImage request);
   void handle(wire::UnloadImage request, Ticket ticket);

@@ -13,7 +13,8 @@ using wire::require;
 using End = Transfer::End;
 using Culprit = wire::Grounds::Kind;
 
-const char* name_of(MemoryKind kind) {
+const char* name_of(MemoryKind kind, uint32_t flags) {
+  if (kind == MemoryKind::Device && flags == wire::kArrayMemory) return "the CUDA array";
   if (kind == MemoryKind::Pinned) return "the pinned host allocation";
   return kind == MemoryKind::Managed ? "the cudaMallocManaged allocation"
                                      : "the cudaMalloc allocation";
@@ -40,11 +41,12 @@ void fill_run(std::byte* to, uint64_t size, const wire::Fill& fill) {
 }  // namespace
 
 wire::Allocation Context::handle(wire::Allocate request) {
-  const wire::Allocation allocation = memory_.allocate({.kind = request.kind,
-                                                        .size = request.size,
-                                                        .flags = request.flags,
-                                                        .name = name_of(request.kind),
-                                                        .device = device_});
+  const wire::Allocation allocation =
+      memory_.allocate({.kind = request.kind,
+                        .size = request.size,
+                        .flags = request.flags,
+                        .name = name_of(request.kind, request.flags),
+                        .device = device_});
   if (journal_) journal_->add(allocation);
   return allocation;
 }

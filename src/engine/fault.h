@@ -33,6 +33,8 @@ struct Fault {
     Stopped,        // Services::call said so, as a failed assert does.
     Deadlock,       // No thread of a block can go on; `detail` says who waits for what.
     AbsentLanes,    // A warp-wide instruction named lanes that can never come. Tolerated.
+    BadImage,       // A handle that is no live image of the right kind; the access is of it.
+    OutsideImage,   // `detail` has the place and the size, and the access the first texel.
     Unsupported,    // `detail` names the instruction or function.
   };
 

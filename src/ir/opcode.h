@@ -123,8 +123,13 @@ namespace wg::ir {
   /* = index, length. It does nothing, but shows a checker that the index is outside the thing     \
      that Instruction::text names. `type` says whether the index is signed. */                     \
   X(StrayIndex, "stray_index")                                                                     \
-  X(Branch, "branch") /* = label */                                                                \
-  X(Switch, "switch") /* = index, labels */                                                        \
+  /* Images; see ir/image.h. `type` is F32, or B32 for integers, and `space` is Global. */         \
+  X(Sample, "sample")              /* 4 channels = SampleSources */                                \
+  X(TexelAddress, "texel_address") /* address, is inside = image, x, y, z or layer */              \
+  X(TexelEncode, "texel_encode")   /* 4 words of a texel, its size = image, 4 channels */          \
+  X(ImageQuery, "image_query")     /* d = image, level */                                          \
+  X(Branch, "branch")              /* = label */                                                   \
+  X(Switch, "switch")              /* = index, labels */                                           \
   X(Call, "call") /* variables = function or its address, variables; all Local, copied by value */ \
   X(Return, "return")                                                                              \
   X(Exit, "exit")                                                                                  \

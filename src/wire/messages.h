@@ -18,6 +18,7 @@
 #include "wire/images.h"
 #include "wire/notes.h"
 #include "wire/refusal.h"
+#include "wire/textures.h"
 #include "wire/virtual_memory.h"
 
 namespace wg::wire {
@@ -454,7 +455,8 @@ struct ShaderRequest {
 };
 
 using Request = std::variant<
-    ShaderRequest,  //
+    ShaderRequest,                  //
+    CreateTexture, DestroyTexture,  //
     Hello, Complain, GetSetting, SetSetting, Reset, Allocate, AllocateFromPool, RegisterHost, Free,
     FreeInOrder, FindAllocation, GetFreeMemory, Copy, Fill, Write, Borrow, SetHint, GetHint,
     CreatePool, DestroyPool, GetPoolAttribute, SetPoolAttribute, AddModule, GetVariable, GetKernel,

@@ -145,6 +145,22 @@ Diagnosis diagnose_bad_free(const Stop& stop) {
   return diagnosis;
 }
 
+Diagnosis diagnose_handle(const Fault::Access& access) {
+  const std::optional<MemoryObject>& object = access.nearest;
+  if (object && object->retired && object->base == access.address) {
+    return {.kind = "use-after-free",
+            .what = fmt::format("use of {}, which has been destroyed", object->name),
+            .help = "destroy it only after the last launch of a kernel that uses it",
+            .error = cudaErrorIllegalAddress};
+  }
+  return {.kind = "api",
+          .what = "use of a bad texture or surface object",
+          .help =
+              "pass what cudaCreateTextureObject or cudaCreateSurfaceObject gave, and read it "
+              "with the functions for its kind and shape",
+          .error = cudaErrorIllegalAddress};
+}
+
 Diagnosis diagnose_kind(const Fault& fault, Pointee pointee) {
   switch (fault.kind) {
     case Fault::Kind::OutOfBounds:
@@ -198,6 +214,13 @@ Diagnosis diagnose_kind(const Fault& fault, Pointee pointee) {
               .what = "a warp-wide instruction names lanes that never reach it",
               .help = "its mask must name just the lanes that make the call",
               .error = cudaErrorIllegalInstruction};
+    case Fault::Kind::BadImage:
+      return diagnose_handle(fault.access.value());
+    case Fault::Kind::OutsideImage:
+      return {.kind = "out-of-bounds",
+              .what = access_text(fault.access.value()) + " out of bounds",
+              .help = "check the coordinates; a surface's x counts bytes, and a texture's texels",
+              .error = cudaErrorIllegalAddress};
     case Fault::Kind::Unsupported:
       return {.kind = "unsupported",
               .what = "the kernel needs something that the software GPU does not have",
