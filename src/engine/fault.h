@@ -35,6 +35,8 @@ struct Fault {
     AbsentLanes,    // A warp-wide instruction named lanes that can never come. Tolerated.
     BadCopy,        // A bulk copy that hardware refuses; `detail` says why.
     AbsentBlock,    // An address in a block that the cluster does not have.
+    BadImage,       // A handle that is no live image of the right kind; the access is of it.
+    OutsideImage,   // `detail` has the place and the size, and the access the first texel.
     Unsupported,    // `detail` names the instruction or function.
   };
 
