@@ -202,6 +202,9 @@ void Context::release_if_done() {
 wire::DeviceDescription Context::handle(const wire::Hello& request) {
   const std::optional<uint32_t> chosen = gpu_.options.architecture;
   architecture_ = chosen ? &architecture(*chosen) : &modules_.best_architecture();
+  for (const Architecture& each : architectures()) {
+    if (each.number <= request.architecture) architecture_ = &each;
+  }
   wire::DeviceDescription description = describe(*architecture_);
   const std::optional<uint64_t> cap = gpu_.options.device_memory;
   description.total_memory = std::min(description.total_memory, cap.value_or(UINT64_MAX));

@@ -189,6 +189,12 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   wire::Address handle(const wire::CreateTexture& request);
   void handle(wire::DestroyTexture request);
 
+  // context_mirroring.cc
+  bool handle(wire::BeginMirroring request);
+  uint64_t handle(const wire::Adopt& request);
+  void handle(wire::PlaceVariables request);
+  void handle(wire::Abandon request);
+
   // context_images.cc
   wire::ImageContents handle(wire::LoadImage request);
   void handle(wire::UnloadImage request, Ticket ticket);

@@ -82,7 +82,7 @@ void Context::claim_for_freeing(engine::Address address, MemoryKind kind) {
     return each == MemoryKind::Managed ? MemoryKind::Device : each;
   };
   if (!found || found->allocation.address != address || found->is_variable ||
-      (found->allocation.is_imported && found->pool == 0) ||
+      (found->allocation.is_imported && found->pool == 0 && !found->is_adopted) ||
       virtual_.mapping_at(address) != nullptr || kind_of(found->allocation.kind) != kind_of(kind) ||
       !being_freed_.insert(address).second) {
     const bool is_unregistered = !found && kind == MemoryKind::Registered;

@@ -188,9 +188,14 @@ wire::Allocation Memory::import(Order order, std::shared_ptr<std::byte> bytes) {
   const wire::Allocation allocation{
       .address = order.address != 0 ? order.address : free_address(order.size),
       .size = order.size,
+      .kind = order.is_adopted ? order.kind : MemoryKind::Device,
       .device = order.device,
       .is_imported = true};
-  const Found found{.allocation = allocation, .pool = order.pool, .data = bytes.get()};
+  const Found found{.allocation = allocation,
+                    .is_variable = order.is_variable,
+                    .pool = order.pool,
+                    .data = bytes.get(),
+                    .is_adopted = order.is_adopted};
   insert({found, std::move(bytes)}, std::move(order.name), order.space);
   return allocation;
 }
@@ -212,8 +217,8 @@ std::shared_ptr<const void> Memory::charge(int device, uint64_t size) {
           }};
 }
 
-std::pair<std::shared_ptr<std::byte>, uint64_t> Memory::scratch(uint64_t size) {
-  const std::optional<Store::Piece> piece = store_->take(size, kAlignment);
+std::pair<std::shared_ptr<std::byte>, uint64_t> Memory::scratch(uint64_t size, uint64_t alignment) {
+  const std::optional<Store::Piece> piece = store_->take(size, alignment);
   require(piece.has_value(), cudaErrorMemoryAllocation);
   const auto give_back = [store = store_, taken = *piece](std::byte*) { store->give_back(taken); };
   return {{store_->bytes_at(piece->offset), give_back}, piece->offset};

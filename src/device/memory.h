@@ -33,6 +33,7 @@ class Memory {
     wire::Handle pool = 0;
     int device = 0;
     engine::Address address = 0;  // From set_aside or reserve, or 0 for a new one.
+    bool is_adopted = false;      // For import(): it is the process's own, and has that kind.
   };
 
   struct Found {
@@ -41,6 +42,7 @@ class Memory {
     wire::Handle pool = 0;
     uint64_t offset = 0;        // In the store, of the address asked for. Not for Registered.
     std::byte* data = nullptr;  // The same byte in this process.
+    bool is_adopted = false;
   };
 
   Memory();
@@ -86,7 +88,8 @@ class Memory {
   // Takes that much of the device's capacity, for as long as the result lasts.
   [[nodiscard]] std::shared_ptr<const void> charge(int device, uint64_t size);
   // Bytes of the store that have no address, and their offset in it.
-  [[nodiscard]] std::pair<std::shared_ptr<std::byte>, uint64_t> scratch(uint64_t size);
+  [[nodiscard]] std::pair<std::shared_ptr<std::byte>, uint64_t> scratch(uint64_t size,
+                                                                        uint64_t alignment = 256);
 
   // The allocation that holds all these bytes.
   [[nodiscard]] std::optional<Found> find(engine::Address address, uint64_t size) const;

@@ -35,6 +35,13 @@ void Modules::add(wire::AddModule request, std::shared_ptr<const ptx::LinkedModu
                           std::move(linked)};
 }
 
+void Modules::place_variables(wire::PlaceVariables request) {
+  (void)at(request.module);
+  for (wire::PlacedVariable& each : request.variables) {
+    modules_.at(request.module).placed[each.name] = each;
+  }
+}
+
 const Module& Modules::at(uint64_t id) const {
   if (!modules_.contains(id)) throw wire::Malformed("a request for an unknown module");
   return modules_.at(id);
@@ -87,13 +94,16 @@ const Module& Modules::load(uint64_t id, const Architecture& architecture, int d
   loaded->ir = module.linked;
   for (const ir::Variable& variable : module.linked->variables()) {
     std::vector<engine::Address>& addresses = loaded->variable_addresses;
-    if (variable.is_managed && !module.loaded.empty()) {  // All devices have the same one.
+    if (const auto given = module.placed.find(variable.name); given != module.placed.end()) {
+      addresses.push_back(given->second.address);
+      (void)memory_.get(addresses.back(), size_of(variable));
+    } else if (variable.is_managed && !module.loaded.empty()) {  // All devices have the same one.
       addresses.push_back(module.loaded.begin()->second->variable_addresses[addresses.size()]);
     } else {
       addresses.push_back(has_place(variable) ? place(variable, device) : 0);
     }
   }
-  initialise(*loaded, device, true);
+  initialise(module, *loaded, device, true);
   module.loaded[device] = loaded;
   on_load_(loaded);
   return module;
@@ -123,11 +133,14 @@ engine::Address Modules::place(const ir::Variable& variable, int device) {
       .address;
 }
 
-void Modules::initialise(const engine::LoadedModule& module, int device, bool already_zero) {
+void Modules::initialise(const Module& home, const engine::LoadedModule& module, int device,
+                         bool already_zero) {
   const std::span<const ir::Variable> variables = module.ir->variables();
   for (size_t i = 0; i < variables.size(); ++i) {
     const ir::Variable& variable = variables[i];
     if (!has_place(variable)) continue;
+    const auto given = home.placed.find(variable.name);
+    if (given != home.placed.end() && !given->second.gets_first_value) continue;
     const engine::Address base = module.variable_addresses[i];
     if (memory_.get(base, 1).allocation.device != device) continue;
     if (!already_zero) std::memset(memory_.get(base, size_of(variable)).data, 0, variable.size);
@@ -143,7 +156,8 @@ void Modules::initialise(const engine::LoadedModule& module, int device, bool al
 
 void Modules::reset(int device) {
   for (const auto& [id, module] : modules_) {
-    if (module.loaded.contains(device)) initialise(*module.loaded.at(device), device, false);
+    if (module.loaded.contains(device))
+      initialise(module, *module.loaded.at(device), device, false);
   }
 }
 

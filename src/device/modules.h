@@ -22,6 +22,7 @@ struct Module {
   std::shared_ptr<const ptx::LinkedModule> linked;
   std::map<int, std::shared_ptr<const engine::LoadedModule>> loaded;  // By device.
   std::optional<std::string> failure;                                 // Why it cannot be linked.
+  std::map<std::string, wire::PlacedVariable> placed;                 // By name.
 
   [[nodiscard]] std::vector<ptx::Container> group() const {
     return {containers.begin(), containers.end()};
@@ -36,6 +37,7 @@ class Modules {
   Modules(Memory& memory, OnLoad on_load) : memory_(memory), on_load_(std::move(on_load)) {}
 
   void add(wire::AddModule request, std::shared_ptr<const ptx::LinkedModule> linked = nullptr);
+  void place_variables(wire::PlaceVariables request);
   [[nodiscard]] const Module& at(uint64_t id) const;
   // Gives the addresses of its variables, for the caller to free.
   [[nodiscard]] std::vector<engine::Address> remove(uint64_t id);
@@ -51,7 +53,8 @@ class Modules {
 
  private:
   engine::Address place(const ir::Variable& variable, int device);
-  void initialise(const engine::LoadedModule& module, int device, bool already_zero);
+  void initialise(const Module& home, const engine::LoadedModule& module, int device,
+                  bool already_zero);
 
   Memory& memory_;
   OnLoad on_load_;

@@ -32,13 +32,13 @@ struct Server::State {
   explicit State(ServerOptions options) : gpu(std::move(options)) {}
 
   void accept_clients();
-  void add_client(wire::Descriptor socket, int pid);
+  std::shared_ptr<Context> add_client(wire::Descriptor socket, int pid);
 
   Gpu gpu;
   const std::string name = random_name();
   const wire::Descriptor listener = wire::listen_at(name);
   std::atomic<size_t> connected = 0;
-  // The acceptor's alone, until it has been joined.
+  std::mutex clients_mutex;  // Held to add one.
   std::list<Client> clients;
   bool any_client = false;
   std::thread acceptor;
@@ -64,7 +64,8 @@ void Server::State::accept_clients() {
   }
 }
 
-void Server::State::add_client(wire::Descriptor socket, int pid) {
+std::shared_ptr<Context> Server::State::add_client(wire::Descriptor socket, int pid) {
+  const std::lock_guard lock(clients_mutex);
   clients.remove_if([](Client& client) {
     const bool served = client.served;
     if (served) client.thread.join();
@@ -75,11 +76,12 @@ void Server::State::add_client(wire::Descriptor socket, int pid) {
   Client& client = clients.emplace_back();
   client.context = context;
   ++connected;
-  client.thread = std::thread([this, &client, context = std::move(context)] {
+  client.thread = std::thread([this, &client, context] {
     context->serve();
     --connected;
     client.served = true;
   });
+  return context;
 }
 
 Server::Server(ServerOptions options) {
@@ -93,6 +95,14 @@ Server::~Server() { finish(); }
 
 std::vector<std::pair<std::string, std::string>> Server::environment() const {
   return {{wire::kSocketVariable, state_->name}};
+}
+
+std::pair<wire::Descriptor, std::shared_ptr<Process>> Server::connect_for(int pid) {
+  std::array<int, 2> ends{};
+  check_system(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0,
+               "serve another process");
+  wire::Descriptor own(ends[0]);
+  return {std::move(own), state_->add_client(wire::Descriptor(ends[1]), pid)};
 }
 
 bool Server::is_checking() const { return state_->gpu.options.checking; }

@@ -12,6 +12,7 @@
 
 #include "wire/box.h"
 #include "wire/devices.h"
+#include "wire/socket.h"
 
 namespace wg::device {
 
@@ -57,6 +58,10 @@ class Server {
 
   // The variables that a client needs, besides those that load its library.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> environment() const;
+
+  // For a client within this process, which stands for that other one. For any thread. Throws
+  // InputError.
+  [[nodiscard]] std::pair<wire::Descriptor, std::shared_ptr<Process>> connect_for(int pid);
 
   [[nodiscard]] bool is_checking() const;
   [[nodiscard]] bool is_profiling() const;

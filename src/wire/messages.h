@@ -16,6 +16,7 @@
 #include "wire/devices.h"
 #include "wire/graph_requests.h"
 #include "wire/images.h"
+#include "wire/mirroring.h"
 #include "wire/notes.h"
 #include "wire/refusal.h"
 #include "wire/tensor_maps.h"
@@ -55,6 +56,7 @@ struct DeviceDescription {
 struct Hello {
   bool sees_all = true;
   std::string visible_devices;  // Otherwise: CUDA_VISIBLE_DEVICES.
+  uint32_t architecture = 0;    // Of a real GPU that is mirrored. The nearest is taken.
   using Reply = DeviceDescription;
 };
 
@@ -485,13 +487,14 @@ using Request = std::variant<
     SetStreamPriority, DestroyStream, CreateEvent, DestroyEvent, RecordEvent, WaitEvent, Mark,
     GetElapsedTime, Synchronize, Query, AddHostCall, Resume, Pace, Settle, DescribeCall, CallFailed,
     Reaction, HostAccess, PoolNote, Unchecked, Exiting, CallTimed, RangeBegun, RangeEnded,
-    SwitchProfiler, LoadImage, UnloadImage, SetPeerAccess, SetPoolAccess, GetPoolAccess, JoinStream,
-    ExportMemory, OpenMemory, CloseMemory, ExportEvent, OpenEvent, ExportPool, OpenPool,
-    GetClusterOccupancy, EncodeTensorMap, MoveTensorMap, CheckLaunch, WasRecorded, SetGraph,
-    LaunchGraph, DropGraph, AfterGraph, ReserveGraphMemory, ReleaseGraphMemory, CheckGraphMemory,
-    GraphFootprint, CreateCondition, DestroyCondition, ReserveAddresses, FreeAddresses,
-    CreatePhysical, ReleasePhysical, RetainPhysical, DescribePhysical, ExportPhysical, OpenPhysical,
-    MapPhysical, UnmapRange, SetRangeAccess, GetRangeAccess>;
+    SwitchProfiler, LoadImage, UnloadImage, BeginMirroring, Adopt, PlaceVariables, Abandon,
+    SetPeerAccess, SetPoolAccess, GetPoolAccess, JoinStream, ExportMemory, OpenMemory, CloseMemory,
+    ExportEvent, OpenEvent, ExportPool, OpenPool, GetClusterOccupancy, EncodeTensorMap,
+    MoveTensorMap, CheckLaunch, WasRecorded, SetGraph, LaunchGraph, DropGraph, AfterGraph,
+    ReserveGraphMemory, ReleaseGraphMemory, CheckGraphMemory, GraphFootprint, CreateCondition,
+    DestroyCondition, ReserveAddresses, FreeAddresses, CreatePhysical, ReleasePhysical,
+    RetainPhysical, DescribePhysical, ExportPhysical, OpenPhysical, MapPhysical, UnmapRange,
+    SetRangeAccess, GetRangeAccess>;
 
 // ---- The side socket
 
