@@ -156,6 +156,9 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   int32_t handle(wire::GetOccupancy request);
   uint64_t handle(wire::GetSharedHeadroom request);
   void handle(wire::Launch request);
+  int32_t handle(const wire::GetClusterOccupancy& request);
+  wire::Bytes handle(const wire::EncodeTensorMap& request);
+  wire::Bytes handle(const wire::MoveTensorMap& request);
   DeviceKernel& kernel_at(wire::Handle kernel);
   // Checks the launch. It is not yet traced, and has no workspace.
   [[nodiscard]] KernelRun::Order order_for(DeviceKernel& kernel, wire::Launch& request);
@@ -181,6 +184,16 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   void hide(std::vector<engine::Address> mappings, Ticket ticket);
   void expose_after_reset();
   void excuse_unwritten(const VirtualMemory::Physical& physical);
+
+  // context_textures.cc
+  wire::Address handle(const wire::CreateTexture& request);
+  void handle(wire::DestroyTexture request);
+
+  // context_mirroring.cc
+  bool handle(wire::BeginMirroring request);
+  uint64_t handle(const wire::Adopt& request);
+  void handle(wire::PlaceVariables request);
+  void handle(wire::Abandon request);
 
   // context_images.cc
   wire::ImageContents handle(wire::LoadImage request);

@@ -22,6 +22,8 @@ enum class Builtin : uint8_t {
   Multiprocessor, MultiprocessorCount,
   LaunchId,
   DynamicSharedBytes, TotalSharedBytes,
+  ClusterSizeX, ClusterSizeY, ClusterSizeZ, RankInCluster, HasClusters,
+  ClusterWindow,  // Added to a shared variable's address, it names this block's copy to all others.
   Environment,  // Set by whoever launches; Operand::value says which word.
   // clang-format on
 };
@@ -84,6 +86,7 @@ enum class Mode : uint8_t {
   Finite, Infinite, Number, NotANumber, Normal, Subnormal,   // Classify.
   Forward4, Backward4, Replicate8, ClampLeft, ClampRight, Replicate16,  // Permute.
   Up, Down, Butterfly, Index,                                // Shuffle.
+  Columns,                                                   // TensorCopy: im2col.
   All, Any, Uniform, Ballot,                                 // Vote, Match.
   Sum, Difference, Average, Distance, Smaller, Larger,       // Elementwise; None compares.
   // clang-format on
@@ -109,6 +112,8 @@ enum class Flag : uint32_t {
   Nanoseconds = 1U << 16,
   Accumulate = 1U << 17,
   SignedResult = 1U << 18,
+  Asynchronous = 1U << 30,  // A Load or MatrixMultiply that lasts until a MatrixWait.
+  Warpgroup = 1U << 31,     // A Barrier for the thread's own four warps, whatever its id.
 };
 
 enum class Order : uint8_t {

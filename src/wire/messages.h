@@ -16,8 +16,11 @@
 #include "wire/devices.h"
 #include "wire/graph_requests.h"
 #include "wire/images.h"
+#include "wire/mirroring.h"
 #include "wire/notes.h"
 #include "wire/refusal.h"
+#include "wire/tensor_maps.h"
+#include "wire/textures.h"
 #include "wire/virtual_memory.h"
 
 namespace wg::wire {
@@ -53,6 +56,7 @@ struct DeviceDescription {
 struct Hello {
   bool sees_all = true;
   std::string visible_devices;  // Otherwise: CUDA_VISIBLE_DEVICES.
+  uint32_t architecture = 0;    // Of a real GPU that is mirrored. The nearest is taken.
   using Reply = DeviceDescription;
 };
 
@@ -279,6 +283,16 @@ struct GetKernel {
   using Reply = KernelSignature;
 };
 
+// cudaFuncAttributes' fields for clusters.
+struct ClusterAttributes {
+  int32_t must_be_set = 0;
+  int32_t width = 0;  // These three are 0 unless the kernel requires a size.
+  int32_t height = 0;
+  int32_t depth = 0;
+  int32_t allows_large = 0;
+  int32_t policy = 0;
+};
+
 struct KernelAttributes {
   uint32_t shared_bytes = 0;
   uint32_t constant_bytes = 0;
@@ -288,6 +302,7 @@ struct KernelAttributes {
   int32_t ptx_architecture = 0;
   int32_t max_dynamic_shared_bytes = 0;
   int32_t shared_carveout = 0;
+  ClusterAttributes cluster;
 };
 
 struct GetKernelAttributes {
@@ -335,7 +350,16 @@ struct Launch {
   uint64_t dynamic_shared_bytes = 0;
   bool cooperative = false;
   Bytes arguments;
+  Size3 cluster{0, 0, 0};     // As the launch's attribute gives it; all 0 if there is none.
+  bool starts_early = false;  // It may start before the kernel ahead of it has ended.
   using Reply = Nothing;
+};
+
+// How many of the launch's clusters the device holds at once, or how large they could be.
+struct GetClusterOccupancy {
+  Launch launch;
+  bool seeks_size = false;
+  using Reply = int32_t;
 };
 
 // Refused if the launch would be. Nothing runs.
@@ -454,7 +478,8 @@ struct ShaderRequest {
 };
 
 using Request = std::variant<
-    ShaderRequest,  //
+    ShaderRequest,                  //
+    CreateTexture, DestroyTexture,  //
     Hello, Complain, GetSetting, SetSetting, Reset, Allocate, AllocateFromPool, RegisterHost, Free,
     FreeInOrder, FindAllocation, GetFreeMemory, Copy, Fill, Write, Borrow, SetHint, GetHint,
     CreatePool, DestroyPool, GetPoolAttribute, SetPoolAttribute, AddModule, GetVariable, GetKernel,
@@ -462,13 +487,14 @@ using Request = std::variant<
     SetStreamPriority, DestroyStream, CreateEvent, DestroyEvent, RecordEvent, WaitEvent, Mark,
     GetElapsedTime, Synchronize, Query, AddHostCall, Resume, Pace, Settle, DescribeCall, CallFailed,
     Reaction, HostAccess, PoolNote, Unchecked, Exiting, CallTimed, RangeBegun, RangeEnded,
-    SwitchProfiler, LoadImage, UnloadImage, SetPeerAccess, SetPoolAccess, GetPoolAccess, JoinStream,
-    ExportMemory, OpenMemory, CloseMemory, ExportEvent, OpenEvent, ExportPool, OpenPool,
-    CheckLaunch, WasRecorded, SetGraph, LaunchGraph, DropGraph, AfterGraph, ReserveGraphMemory,
-    ReleaseGraphMemory, CheckGraphMemory, GraphFootprint, CreateCondition, DestroyCondition,
-    ReserveAddresses, FreeAddresses, CreatePhysical, ReleasePhysical, RetainPhysical,
-    DescribePhysical, ExportPhysical, OpenPhysical, MapPhysical, UnmapRange, SetRangeAccess,
-    GetRangeAccess>;
+    SwitchProfiler, LoadImage, UnloadImage, BeginMirroring, Adopt, PlaceVariables, Abandon,
+    SetPeerAccess, SetPoolAccess, GetPoolAccess, JoinStream, ExportMemory, OpenMemory, CloseMemory,
+    ExportEvent, OpenEvent, ExportPool, OpenPool, GetClusterOccupancy, EncodeTensorMap,
+    MoveTensorMap, CheckLaunch, WasRecorded, SetGraph, LaunchGraph, DropGraph, AfterGraph,
+    ReserveGraphMemory, ReleaseGraphMemory, CheckGraphMemory, GraphFootprint, CreateCondition,
+    DestroyCondition, ReserveAddresses, FreeAddresses, CreatePhysical, ReleasePhysical,
+    RetainPhysical, DescribePhysical, ExportPhysical, OpenPhysical, MapPhysical, UnmapRange,
+    SetRangeAccess, GetRangeAccess>;
 
 // ---- The side socket
 

@@ -145,6 +145,22 @@ Diagnosis diagnose_bad_free(const Stop& stop) {
   return diagnosis;
 }
 
+Diagnosis diagnose_handle(const Fault::Access& access) {
+  const std::optional<MemoryObject>& object = access.nearest;
+  if (object && object->retired && object->base == access.address) {
+    return {.kind = "use-after-free",
+            .what = fmt::format("use of {}, which has been destroyed", object->name),
+            .help = "destroy it only after the last launch of a kernel that uses it",
+            .error = cudaErrorIllegalAddress};
+  }
+  return {.kind = "api",
+          .what = "use of a bad texture or surface object",
+          .help =
+              "pass what cudaCreateTextureObject or cudaCreateSurfaceObject gave, and read it "
+              "with the functions for its kind and shape",
+          .error = cudaErrorIllegalAddress};
+}
+
 Diagnosis diagnose_kind(const Fault& fault, Pointee pointee) {
   switch (fault.kind) {
     case Fault::Kind::OutOfBounds:
@@ -152,8 +168,9 @@ Diagnosis diagnose_kind(const Fault& fault, Pointee pointee) {
     case Fault::Kind::Misaligned:
       return {.kind = "misaligned",
               .what = access_and_position(fault.access.value()),
-              .notes = {fmt::format("the address, {:#x}, is no multiple of {}",
-                                    fault.access->address, fault.access->size)},
+              .notes = {fmt::format(
+                  "the address, {:#x}, is no multiple of {}", fault.access->address,
+                  fault.access->alignment != 0 ? fault.access->alignment : fault.access->size)},
               .help = "cast a pointer to a wider type only where it is aligned for that type",
               .error = cudaErrorMisalignedAddress};
     case Fault::Kind::ReadOnly:
@@ -198,6 +215,25 @@ Diagnosis diagnose_kind(const Fault& fault, Pointee pointee) {
               .what = "a warp-wide instruction names lanes that never reach it",
               .help = "its mask must name just the lanes that make the call",
               .error = cudaErrorIllegalInstruction};
+    case Fault::Kind::BadCopy:
+      return {
+          .kind = "api",
+          .what = "a bulk copy cannot be made",
+          .help = "check the copy's operands, and the arguments that its tensor map was made with",
+          .error = cudaErrorIllegalInstruction};
+    case Fault::Kind::AbsentBlock:
+      return {
+          .kind = "out-of-bounds",
+          .what = "an address names a block that the cluster does not have",
+          .help = "check the rank against the cluster's size, and launch the kernel in clusters",
+          .error = cudaErrorLaunchFailure};
+    case Fault::Kind::BadImage:
+      return diagnose_handle(fault.access.value());
+    case Fault::Kind::OutsideImage:
+      return {.kind = "out-of-bounds",
+              .what = access_text(fault.access.value()) + " out of bounds",
+              .help = "check the coordinates; a surface's x counts bytes, and a texture's texels",
+              .error = cudaErrorIllegalAddress};
     case Fault::Kind::Unsupported:
       return {.kind = "unsupported",
               .what = "the kernel needs something that the software GPU does not have",
