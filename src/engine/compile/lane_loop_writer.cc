@@ -121,7 +121,7 @@ class LaneLoopWriter {
         const bool is_float = is_ieee(instruction().type) && (index < results || !access) &&
                               storage_of_row(slot) != Storage::Predicate;
         if (is_float && !variable.reg.isVec()) variable.reg = cc_.newXmm();
-        if (!variable.reg.isReg()) variable.reg = cc_.newGpq();
+        if (!variable.reg.isValid()) variable.reg = cc_.newGpq();
       }
     }
   }
@@ -433,7 +433,7 @@ class LaneLoopWriter {
     const Access access = *Access::of(op());
     const size_t site = *source_.sites.site_of(op_);
     const Storage lanes = access.form.storage();
-    if (!places_[site].isReg()) {
+    if (!places_[site].isValid()) {
       const x86::Gp depth = out_.copy_of(integer(access.address, lanes));
       cc_.mov(out_.in_workspace(offsetof(Workspace, values), 8), depth);
       out_.check_reach(depth, site, access, out_.miss(Miss::Kind::Reach, op_));
