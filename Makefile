@@ -3,7 +3,7 @@
 #   make           builds build/bin/warpglass
 #   make demo      builds it, and runs an example on the software GPU
 #   make test      builds everything, and runs the tests
-#   make bench     times the workloads against plain C++, and the debugger
+#   make bench     times the workloads against plain C++ and PoCL, and the debugger
 #   make install   copies it to PREFIX
 
 PREFIX ?= $(HOME)/.local
@@ -27,9 +27,8 @@ test: configure
 	ctest --preset default -j $(JOBS)
 
 bench: all
+	@scripts/install-packages pocl-opencl-icd ocl-icd-opencl-dev
 	/usr/bin/python3 bench/speed.py
-	/usr/bin/python3 bench/speed.py --command check
-	/usr/bin/python3 bench/speed.py --command prof
 	/usr/bin/python3 bench/debugger.py
 
 install: all

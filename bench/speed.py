@@ -1,55 +1,131 @@
-"""Times the workloads under `run`, `check` or `prof`, each against its own one-thread C++ loop.
+"""Times programs under `run`, `check` and `prof`, and under PoCL, against one-thread C++.
 
-A workload times its kernels and then the loop, in one process. Its figure is the kernels' time over
-the loop's, each the best of several runs, so 1.0 is as fast as plain C++.
+A program times its kernels and then the loop that they replace, in one process. Its figure is the
+kernels' time over the loop's, each the best of several runs, so 1.0 is as fast as plain C++.
+Beside it stands the peak resident size of the run's largest process.
 """
 
 import argparse
+import os
 import re
 import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-ROOT = Path(__file__).resolve().parents[1]
-RESULT = re.compile(r"PASS device_ms=(?P<device>[\d.]+) host_ms=(?P<host>[\d.]+)")
+BENCH = Path(__file__).resolve().parent
+OPENCL = BENCH / "workloads/opencl"
+FIGURE = re.compile(r"(\w+)=([\d.]+)")
 
 
-def run_once(tool: list[str], source: Path, workers: int) -> tuple[float, float]:
-    command = [*tool, f"-j{workers}", "--nvcc-flags=-O2", str(source)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    result = RESULT.search(done.stdout)
-    if result is None or done.returncode != 0:
-        raise SystemExit(f"{source.name} did not pass: {done.stdout}{done.stderr}")
-    return float(result["device"]), float(result["host"])
+@dataclass(frozen=True)
+class Program:
+    source: Path
+    flags: str = "-O2"
+
+    @property
+    def name(self) -> str:
+        return self.source.stem + (" -G" if "-G" in self.flags else "")
+
+    def words(self) -> list[str]:
+        return [f"--nvcc-flags={self.flags}", str(self.source)]
 
 
-def ratios(tool: list[str], source: Path, worker_counts: list[int], runs: int) -> list[float]:
-    """The worker counts take turns, so that a noisy minute falls on all of them."""
-    rounds = [[run_once(tool, source, count) for count in worker_counts] for _ in range(runs)]
-    host = min(host for times in rounds for _, host in times)
-    return [min(device for device, _ in times) / host for times in zip(*rounds, strict=True)]
+WORKLOADS = [Program(source) for source in sorted((BENCH / "workloads").glob("*.cu"))]
+SHAPES = [
+    *(Program(BENCH / f"shapes/{name}.cu") for name in ("atomics", "gemm", "search", "sort")),
+    *(Program(BENCH / f"workloads/{name}.cu", "-O2 -G") for name in ("matmul", "stencil")),
+]
 
 
-def print_row(name: str, figures: list[float]) -> None:
-    print(f"{name:16}" + "".join(f"{figure:8.2f}" for figure in figures), flush=True)
+def measure(command: list[str], folder: Path | None = None) -> dict[str, float]:
+    """The figures that the program prints, and the whole command's `seconds` and `megabytes`."""
+    environment = {**os.environ, "POCL_MAX_PTHREAD_COUNT": "1"}
+    start = time.monotonic()
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as process:
+        assert process.stdout is not None
+        output = process.stdout.read().decode(errors="replace")
+        _, status, usage = os.wait4(process.pid, 0)
+    result = re.search(r"^\w+ PASS.*", output, re.MULTILINE)
+    if result is None or status != 0:
+        raise SystemExit(f"`{' '.join(command)}` did not pass:\n{output}")
+    figures = {name: float(value) for name, value in FIGURE.findall(result[0])}
+    return {**figures, "seconds": time.monotonic() - start, "megabytes": usage.ru_maxrss / 1024}
+
+
+def best(
+    commands: list[list[str]], runs: int, folder: Path | None = None
+) -> list[dict[str, float]]:
+    """Each command's lowest figures. They take turns, so that a noisy minute falls on them all."""
+    rounds = [[measure(command, folder) for command in commands] for _ in range(runs)]
+    return [
+        {name: min(run[name] for run in own) for name in own[0]}
+        for own in zip(*rounds, strict=True)
+    ]
+
+
+def compile_first(warpglass: str, program: Program) -> None:
+    """Fills Warpglass's cache of programs, so that nvcc is in no figure."""
+    subprocess.run([warpglass, "run", *program.words(), "0"], capture_output=True, check=False)
+
+
+def print_ratios(args: argparse.Namespace, programs: list[Program], pocl: Path | None) -> None:
+    tools = [(command, f"-j{count}") for command in args.commands for count in args.workers]
+    titles = [" ".join(tool) for tool in tools] + (["PoCL"] if pocl else [])
+    print(f"\n{'':16}" + "".join(f"{title:>18}" for title in titles))
+    table = []
+    for program in programs:
+        compile_first(args.warpglass, program)
+        commands = [[args.warpglass, *tool, *program.words()] for tool in tools]
+        commands += [[str(pocl), program.name]] if pocl else []
+        row = best(commands, args.runs, OPENCL)
+        table.append([cell["device_ms"] / cell["host_ms"] for cell in row])
+        cells = zip(table[-1], row, strict=True)
+        text = "".join(f"{ratio:10.2f}{cell['megabytes']:5.0f} MB" for ratio, cell in cells)
+        print(f"{program.name:16}{text}", flush=True)
+    means = (geometric_mean(column) for column in zip(*table, strict=True))
+    print(f"{'geometric mean':16}" + "".join(f"{mean:10.2f}{'':8}" for mean in means).rstrip())
+
+
+def print_overheads(args: argparse.Namespace) -> None:
+    launches = Program(BENCH / "shapes/launches.cu")
+    start = Program(BENCH / "shapes/start.cu", "-G")
+    for program in (launches, start):
+        compile_first(args.warpglass, program)
+    commands = [[args.warpglass, "run", *program.words()] for program in (launches, start)]
+    of_launches, of_start = best(commands, args.runs)
+    print(f"\nOne of 100,000 tiny launches: {of_launches['queued_us']:.1f} µs")
+    print(f"A launch and a wait: {of_launches['awaited_us']:.1f} µs")
+    print(f"Small kernels in two streams, over the same in one: {of_launches['two_streams']:.2f}")
+    print(f"A Thrust program built with -G, from start to exit: {of_start['seconds']:.2f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    workloads = sorted((ROOT / "bench/workloads").glob("*.cu"))
-    parser.add_argument("sources", nargs="*", type=Path, default=workloads)
-    parser.add_argument("--warpglass", type=Path, default=ROOT / "build/bin/warpglass")
-    parser.add_argument("--command", choices=["run", "check", "prof"], default="run")
-    parser.add_argument("--workers", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("sources", nargs="*", type=Path, help="time these alone, with no PoCL")
+    parser.add_argument(
+        "--warpglass", type=os.path.abspath, default=BENCH.parent / "build/bin/warpglass"
+    )
+    commands = ["run", "check", "prof"]
+    parser.add_argument("--commands", nargs="+", choices=commands, default=commands)
+    parser.add_argument("--workers", nargs="+", type=int, default=[1])
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
+    args.warpglass = str(args.warpglass)
+    if args.sources:
+        print_ratios(args, [Program(source.resolve()) for source in args.sources], None)
+        return
 
-    print(f"{'':16}" + "".join(f"{f'-j{count}':>8}" for count in args.workers))
-    table = []
-    for source in args.sources:
-        table.append(ratios([str(args.warpglass), args.command], source, args.workers, args.runs))
-        print_row(source.stem, table[-1])
-    print_row("geometric mean", [geometric_mean(column) for column in zip(*table, strict=True)])
+    with tempfile.TemporaryDirectory() as folder:
+        pocl = Path(folder, "opencl")
+        subprocess.run(["g++", "-O2", OPENCL / "host.cpp", "-lOpenCL", "-o", pocl], check=True)
+        print_ratios(args, WORKLOADS, pocl)
+    print_ratios(args, SHAPES, None)
+    print_overheads(args)
 
 
 if __name__ == "__main__":
