@@ -59,11 +59,12 @@ def test_bug_is_found(warpglass: Warpglass, compile_cuda: CudaCompiler, source: 
         ("use-after-free_bias_vector", "error[use-after-free]"),
     ],
 )
+@pytest.mark.parametrize("policy", ["off", "always"])
 def test_run_explains_the_fault(
-    warpglass: Warpglass, compile_cuda: CudaCompiler, name: str, report: str
+    warpglass: Warpglass, compile_cuda: CudaCompiler, name: str, report: str, policy: str
 ) -> None:
     source = CASES / f"{name}.cu"
-    done = warpglass.run(compile_cuda(source, *FLAGS, "-DBUG"))
+    done = warpglass.run(compile_cuda(source, *FLAGS, "-DBUG"), env={"WARPGLASS_COMPILE": policy})
     [(number, line)] = [
         found for found in enumerate(source.read_text().splitlines(), 1) if "// HERE" in found[1]
     ]
@@ -71,3 +72,13 @@ def test_run_explains_the_fault(
     assert f"{name}.cu:{number}  in " in done.stderr
     assert f"{number} | {line}\n" in done.stderr
     assert done.returncode != 125
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_compiled_code_changes_nothing(
+    warpglass: Warpglass, compile_cuda: CudaCompiler, source: Path
+) -> None:
+    program = compile_cuda(source, *FLAGS)
+    for policy in ("off", "vectors", "always"):
+        done = warpglass.run(program, env={"WARPGLASS_COMPILE": policy})
+        assert (done.returncode, done.stdout[-5:]) == (0, "PASS\n"), policy + done.stderr

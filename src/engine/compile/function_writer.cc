@@ -70,26 +70,41 @@ x86::Gp FunctionWriter::load_base(Bank bank) {
   return base;
 }
 
-void FunctionWriter::check_reach(const x86::Gp& value, size_t site, const Access& access,
-                                 const Label& outside) {
-  const x86::Gp own = access.form.storage() == Storage::Long ? x86::Gp(value.r64()) : value.r32();
-  cc.sub(own, in_binding(site, offsetof(Binding, lowest), own.size()));
-  cc.cmp(value.r64(), in_binding(site, offsetof(Binding, count), 8));
-  cc.jae(outside);
-  if (access.misaligned() == 0) return;
-  cc.test(value.r32(), access.misaligned());
-  cc.jnz(outside);
+Label FunctionWriter::out_of_reach(uint32_t op, std::function<void()> save) {
+  const Label label = miss(Miss::Kind::Reach, op);
+  saves_[label.id()] = std::move(save);
+  return label;
 }
 
-MachineCode FunctionWriter::finish(const x86::Gp& position) {
+x86::Gp FunctionWriter::depth_of(const x86::Gp& value, size_t site, const Access& access,
+                                 const Label& outside) {
+  const x86::Gp depth = copy_of(value);
+  const x86::Gp own = access.form.storage() == Storage::Long ? x86::Gp(depth) : depth.r32();
+  cc.sub(own, in_binding(site, offsetof(Binding, lowest), own.size()));
+  if (access.misaligned() != 0) {
+    cc.test(depth.r32(), access.misaligned());
+    cc.jnz(outside);
+  }
+  return depth;
+}
+
+void FunctionWriter::check_depth(const x86::Gp& depth, size_t site, const Label& outside) {
+  cc.cmp(depth, in_binding(site, offsetof(Binding, count), 8));
+  cc.jae(outside);
+}
+
+MachineCode FunctionWriter::finish(const x86::Gp& position,
+                                   const std::function<void()>& last_steps) {
   const x86::Gp result = cc.newGpd();
   const Label done = cc.newLabel();
   cc.xor_(result, result);
   cc.bind(done);
   cc.mov(in_workspace(offsetof(Workspace, position), 4), position.r32());
+  last_steps();
   cc.ret(result);
   for (const auto& [miss, label] : misses_) {
     cc.bind(label);
+    if (const auto save = saves_.find(label.id()); save != saves_.end()) save->second();
     cc.mov(result, miss);
     cc.jmp(done);
   }

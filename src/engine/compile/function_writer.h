@@ -4,6 +4,7 @@
 #define ASMJIT_STATIC
 #include <asmjit/x86.h>
 
+#include <functional>
 #include <map>
 
 #include "engine/compile/machine_code.h"
@@ -23,8 +24,12 @@ class FunctionWriter : asmjit::ErrorHandler {
 
   // Where to jump to give up.
   [[nodiscard]] Label miss(Miss::Kind kind, uint32_t op);
-  // Ends the function. However it returns, `position` goes to the workspace.
-  [[nodiscard]] MachineCode finish(const x86::Gp& position);
+  // Where to jump when a lane is out of reach. `save` writes the code that fills Workspace::values.
+  [[nodiscard]] Label out_of_reach(uint32_t op, std::function<void()> save);
+  // Ends the function. However it returns, `position` goes to the workspace, and the code that
+  // `last_steps` writes runs.
+  [[nodiscard]] MachineCode finish(
+      const x86::Gp& position, const std::function<void()>& last_steps = [] {});
 
   [[nodiscard]] x86::Gp copy_of(const x86::Gp& value);
   // A register that holds the start of that bank, for the gang's first warp.
@@ -36,14 +41,17 @@ class FunctionWriter : asmjit::ErrorHandler {
   [[nodiscard]] x86::Mem in_binding(size_t site, size_t member, uint32_t size) const {
     return in_workspace(offsetof(Workspace, bindings) + site * sizeof(Binding) + member, size);
   }
-  // Turns an address value into its depth, and gives up unless that is in the site's reach.
-  void check_reach(const x86::Gp& value, size_t site, const Access& access, const Label& outside);
+  // A new register with an address value's depth. It jumps if that is misaligned.
+  [[nodiscard]] x86::Gp depth_of(const x86::Gp& value, size_t site, const Access& access,
+                                 const Label& outside);
+  void check_depth(const x86::Gp& depth, size_t site, const Label& outside);
 
  private:
   void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* origin) override;
 
   asmjit::CodeHolder holder_;
   std::map<uint32_t, Label> misses_;
+  std::map<uint32_t, std::function<void()>> saves_;  // By label.
 
  public:
   x86::Compiler cc;

@@ -434,9 +434,12 @@ class LaneLoopWriter {
     const size_t site = *source_.sites.site_of(op_);
     const Storage lanes = access.form.storage();
     if (!places_[site].isValid()) {
-      const x86::Gp depth = out_.copy_of(integer(access.address, lanes));
-      cc_.mov(out_.in_workspace(offsetof(Workspace, values), 8), depth);
-      out_.check_reach(depth, site, access, out_.miss(Miss::Kind::Reach, op_));
+      const x86::Gp value = integer(access.address, lanes);
+      const Label outside = out_.out_of_reach(op_, [this, value] {
+        cc_.mov(out_.in_workspace(offsetof(Workspace, values), 8), value);
+      });
+      const x86::Gp depth = out_.depth_of(value, site, access, outside);
+      out_.check_depth(depth, site, outside);
       if (access.form.shift != 0) cc_.shl(depth, access.form.shift);
       cc_.add(depth, out_.in_binding(site, offsetof(Binding, data), 8));
       places_[site] = depth;

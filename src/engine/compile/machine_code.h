@@ -51,8 +51,8 @@ enum class Subnormals : uint8_t { Either, Kept, Flushed };
 
 // Nothing if there is no vector code for this arithmetic.
 [[nodiscard]] std::optional<Subnormals> vector_needs(const ir::Instruction& instruction);
-// Vector code for ops in a row, which runs them all for one slice after another. No access in them
-// may overlap another. If `is_dense`, every lane of the cursor's warps is active.
+// Vector code for ops in a row, which runs them all for one slice after another. Writes come
+// after all reads. If `is_dense`, every lane of the cursor's warps is active.
 [[nodiscard]] MachineCode compile_segment(const Source& source, bool is_dense);
 
 [[nodiscard]] bool has_scalar_code(const Op& op);

@@ -15,7 +15,8 @@ std::optional<Subnormals> needs_of(const Op& op, Shape shape) {
 }
 
 // Takes as many ops as it can, from the segment's first on.
-void fill(Segment& segment, const Code& code, uint32_t limit, std::span<const Shape> shapes) {
+void fill(Segment& segment, const Code& code, uint32_t limit, std::span<const Shape> shapes,
+          const std::vector<bool>& updates) {
   Subnormals subnormals = Subnormals::Either;
   for (; segment.end < limit && segment.end - segment.first < kLongestUnit; ++segment.end) {
     const Op& op = code.ops[segment.end];
@@ -24,7 +25,10 @@ void fill(Segment& segment, const Code& code, uint32_t limit, std::span<const Sh
     const bool is_fussy = *needs != Subnormals::Either;
     if (is_fussy && subnormals != Subnormals::Either && subnormals != *needs) break;
     const std::optional<Access> access = Access::of(op);
-    const auto overlaps = [&](const Site& site) { return site.access.may_overlap(*access); };
+    const auto overlaps = [&](const Site& site) {
+      return site.access.may_overlap(*access) &&
+             (site.access.kind != AccessKind::Read || updates[segment.end]);
+    };
     if ((access && std::ranges::any_of(segment.sites.all(), overlaps)) || !segment.sites.add(op))
       break;
     if (is_fussy) subnormals = *needs;
@@ -37,12 +41,13 @@ void fill(Segment& segment, const Code& code, uint32_t limit, std::span<const Sh
 }  // namespace
 
 std::deque<Segment> cut_into_segments(const Code& code, uint32_t first, uint32_t end,
-                                      std::span<const Shape> shapes) {
+                                      std::span<const Shape> shapes,
+                                      const std::vector<bool>& updates) {
   std::deque<Segment> segments;
   while (first < end) {
     Segment& segment = segments.emplace_back();
     segment.first = segment.end = first;
-    fill(segment, code, end, shapes);
+    fill(segment, code, end, shapes, updates);
     first = segment.end;
   }
   return segments;
@@ -82,12 +87,16 @@ bool is_faster_by_lane(const LaneLoop& loop, const Code& code, std::span<const S
   const uint64_t gather = 5 * slice_lanes();
   uint64_t by_slice = 40;
   uint64_t by_lane = 4 * loop.sites.all().size();
+  bool gathers = false;
   for (uint32_t index = loop.first; index < loop.end; ++index) {
-    const bool is_load = code.ops[index].instruction->opcode == ir::Opcode::Load;
-    by_slice += is_load && shapes[index] == Shape::Scattered ? gather : 4;
-    by_lane += is_load ? 2 : 1;
+    const ir::Instruction& instruction = *code.ops[index].instruction;
+    const bool is_load = instruction.opcode == ir::Opcode::Load;
+    const bool is_gather = is_load && shapes[index] == Shape::Scattered;
+    gathers |= is_gather;
+    by_slice += is_gather ? gather * instruction.results.size() : 4;
+    by_lane += is_load ? 2 * instruction.results.size() : ir::is_float(instruction.type) ? 6 : 1;
   }
-  return by_lane * lanes < by_slice * slices;
+  return gathers && by_lane * lanes < by_slice * slices;
 }
 
 }  // namespace wg::engine::compile

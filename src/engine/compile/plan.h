@@ -21,7 +21,8 @@ struct Unit {
 };
 
 // Ops in a row. Running them all for one slice after another gives what running each in turn for
-// the whole gang gives, even to a kernel with races, because no access in them can overlap another.
+// the whole gang gives, even to a kernel with races, because no access in them overlaps a write.
+// Where a write follows reads of the same space, that holds only while they are in other objects.
 struct Segment : Unit {
   bool is_compiled = false;  // If not, it is left to the handlers.
   bool flushes_subnormals = false;
@@ -38,9 +39,11 @@ struct Plan {
   std::unique_ptr<LaneLoop> loop;  // If the stretch starts one.
 };
 
-// For the ops [first, end) of one basic block. `shapes` are by op of the function.
+// For the ops [first, end) of one basic block. These two are by op of the function: its shape, and
+// whether it has been seen to write to an object that its segment reads.
 [[nodiscard]] std::deque<Segment> cut_into_segments(const Code& code, uint32_t first, uint32_t end,
-                                                    std::span<const Shape> shapes);
+                                                    std::span<const Shape> shapes,
+                                                    const std::vector<bool>& updates);
 
 // Null unless such a loop starts at that op.
 [[nodiscard]] std::unique_ptr<LaneLoop> find_lane_loop(const Code& code, uint32_t head,

@@ -2,7 +2,6 @@
 
 #include "engine/arithmetic/arithmetic.h"
 #include "engine/arithmetic/float_bits.h"
-#include "engine/builtin_rows.h"
 
 namespace wg::engine::compile {
 namespace {
@@ -22,8 +21,10 @@ MachineCode SegmentWriter::write() {
     bases_[bank] = out.load_base(static_cast<Bank>(bank));
   const x86::Gp end = cc_.newGpd();
   cc_.imul(end, x86::dword_ptr(out.cursor, offsetof(Cursor, end)), kLanes / vectors.lanes);
+  const x86::Gp first_slice = out.copy_of(out.start);
   const Label loop = cc_.newLabel();
   const Label next = cc_.newLabel();
+  before_loop_ = cc_.cursor();
   vectors.start_loop();
   cc_.bind(loop);
   enter_slice(next);
@@ -37,52 +38,56 @@ MachineCode SegmentWriter::write() {
   }
   commit();
   cc_.bind(next);
+  for (const Walker& each : walkers_) {
+    if (each.slice.isValid()) cc_.add(each.packed, each.row_bytes / kLanes * vectors.lanes);
+  }
   cc_.inc(out.start);
   cc_.cmp(out.start.r32(), end);
   cc_.jb(loop);
-  return out.finish(out.start);
+  return out.finish(out.start, [&] {
+    for (const PendingWrite& write : writes_) {
+      if (!write.queues.empty()) store_lanes(write, first_slice);
+    }
+  });
+}
+
+x86::Gp SegmentWriter::lanes_of(const x86::Gp& slice, const Label& if_none) {
+  const x86::Gp bits = cc_.newGpd();
+  cc_.movzx(bits, x86::ptr(out.cursor, slice, vectors.has_masks ? 1 : 0, offsetof(Cursor, active),
+                           vectors.lanes / 8));
+  cc_.test(bits, bits);
+  cc_.jz(if_none);
+  return bits;
 }
 
 void SegmentWriter::enter_slice(const Label& skip) {
-  if (!is_dense_) {
-    active_bits_ = cc_.newGpd();
-    cc_.movzx(active_bits_, x86::ptr(out.cursor, out.start, vectors.has_masks ? 1 : 0,
-                                     offsetof(Cursor, active), vectors.lanes / 8));
-    cc_.test(active_bits_, active_bits_);
-    cc_.jz(skip);
-    active_ = vectors.predicate_of(active_bits_);
-  }
-  const uint32_t slices = kLanes / vectors.lanes;
-  const x86::Gp warp = out.copy_of(out.start);
-  cc_.shr(warp, std::countr_zero(slices));
-  const x86::Gp within = out.copy_of(out.start);
-  cc_.and_(within, slices - 1);
-  cc_.shl(within, std::countr_zero(vectors.bytes));
-  const auto rows_in = [&](Bank bank, uint32_t stride) {
-    const x86::Gp rows = cc_.newGpq();
-    cc_.imul(rows, warp, stride);
-    cc_.add(rows, bases_[static_cast<size_t>(bank)]);
-    cc_.add(rows, within);
-    return rows;
-  };
-  words_ = rows_in(Bank::Registers, source_.code.warp_bytes);
-  cc_.lea(longs_ = cc_.newGpq(), x86::ptr(words_, within));
-  bool reads_threads = false;
-  for (uint32_t index = source_.first; index < source_.end; ++index) {
-    for (const Slot slot : sources_of(source_.code.ops[index]))
-      reads_threads |= slot.bank == Bank::Threads;
-  }
-  if (reads_threads) threads_ = rows_in(Bank::Threads, kThreadBankStride);
+  if (!is_dense_) active_ = vectors.predicate_of(active_bits_ = lanes_of(out.start, skip));
+  slice_start_ = cc_.cursor();
 }
 
-x86::Mem SegmentWriter::home_of(Slot slot, Storage storage) const {
+const x86::Gp& SegmentWriter::walker(size_t index) {
+  Walker& own = walkers_[index];
+  if (own.slice.isValid()) return own.slice;
+  asmjit::BaseNode* const here = cc_.setCursor(before_loop_);
+  cc_.imul(own.packed = cc_.newGpq(), out.start, own.row_bytes / kLanes * vectors.lanes);
+  cc_.add(own.packed, bases_[static_cast<size_t>(own.bank)]);
+  cc_.setCursor(slice_start_);
+  own.slice = out.copy_of(out.start);
+  cc_.shr(own.slice, std::countr_zero(kLanes / vectors.lanes));
+  cc_.imul(own.slice, own.slice, own.warp_bytes - own.row_bytes);
+  cc_.add(own.slice, own.packed);
+  if (here != slice_start_) cc_.setCursor(here);
+  return own.slice;
+}
+
+x86::Mem SegmentWriter::home_of(Slot slot, Storage storage) {
   const auto offset = static_cast<int32_t>(slot.offset);
   const x86::Gp& base = bases_[static_cast<size_t>(slot.bank)];
   if (storage == Storage::Predicate)
     return x86::ptr(base, out.start, vectors.has_masks ? 1 : 0, offset, vectors.lanes / 8);
   if (slot.is_uniform()) return x86::ptr(base, offset);
-  if (slot.bank == Bank::Threads) return x86::ptr(threads_, offset);
-  return x86::ptr(storage == Storage::Long ? longs_ : words_, offset);
+  if (slot.bank == Bank::Threads) return x86::ptr(walker(2), offset);
+  return x86::ptr(walker(storage == Storage::Long ? 1 : 0), offset);
 }
 
 // One literal row may serve as a word and as a predicate.
@@ -157,6 +162,7 @@ void SegmentWriter::write_row(Slot slot, const Value& value) {
     const Value before = vectors.in_memory(value.storage, home);
     return vectors.store(home, vectors.select(active_, value, before), nullptr);
   }
+  if (is_dense_ && vectors.has_masks) return void(cc_.emit(Inst::kIdKmovw, home, value.parts[0]));
   const x86::Gp bits = vectors.bits_of(value);
   if (!is_dense_) {
     const x86::Gp before = cc_.newGpd();
@@ -178,8 +184,8 @@ void SegmentWriter::commit() {
     const Value value = settled(row);
     results.emplace_back(slot, value.parts[0].isMem() ? vectors.in_registers(value) : value);
   }
-  for (const PendingWrite& write : writes_)
-    write.place.shape == Shape::Run ? store_run(write) : store_lanes(write);
+  for (PendingWrite& write : writes_)
+    write.place.shape == Shape::Run ? store_run(write) : queue_lanes(write);
   for (const auto& [slot, value] : results) write_row(slot, value);
 }
 

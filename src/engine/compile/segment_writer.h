@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "engine/builtin_rows.h"
 #include "engine/compile/vectors.h"
 
 namespace wg::engine::compile {
@@ -39,6 +40,9 @@ class SegmentWriter {
     Value value;
     std::optional<uint32_t> loose_nans_from;  // The op that made it, if they are still x86's.
     bool is_written = false;
+    // Set once each active lane is known to hold `origin + lane * step`.
+    std::optional<uint32_t> step;
+    x86::Gp origin;
   };
   // Where a site's lanes are. For a scattered one, each is `offsets` past `start`.
   struct Place {
@@ -51,12 +55,16 @@ class SegmentWriter {
     ir::Combine combine = ir::Combine::None;
     Place place;
     std::vector<Value> data;
+    size_t site = 0;
+    std::vector<x86::Mem> queues;  // For a scattered one: the gang's offsets, then its data.
   };
 
   [[nodiscard]] const Op& op() const { return source_.op(op_); }
   [[nodiscard]] const Value* mask() const { return is_dense_ ? nullptr : &active_; }
+  const x86::Gp& walker(size_t index);
+  [[nodiscard]] x86::Gp lanes_of(const x86::Gp& slice, const Label& if_none);
   void enter_slice(const Label& skip);
-  [[nodiscard]] x86::Mem home_of(Slot slot, Storage storage) const;
+  [[nodiscard]] x86::Mem home_of(Slot slot, Storage storage);
   Row& row(Slot slot, Storage storage);
   Value settled(Row& row);
   void write_row(Slot slot, const Value& value);
@@ -66,13 +74,16 @@ class SegmentWriter {
   void write_access(const Access& access, size_t site);
   [[nodiscard]] Shape shape_of(const Access& access, size_t site) const;
   Place locate(const Access& access, size_t site);
-  Place locate_together(const Access& access, size_t site, Shape shape, const Value& values);
-  Place locate_apart(const Access& access, size_t site, const Value& values);
+  void check_line(Row& address, uint32_t step);
+  Place locate_together(const Access& access, size_t site, Shape shape, Row& address,
+                        const Label& outside);
+  Place locate_apart(const Access& access, size_t site, const Value& values, const Label& outside);
   std::vector<Value> load_data(const Access& access, const Place& place, int32_t distance);
   Value load_narrow(uint32_t size, const Place& place, int32_t distance);
   std::vector<Value> data_to_store(const Access& access);
   void store_run(const PendingWrite& write);
-  void store_lanes(const PendingWrite& write);
+  void queue_lanes(PendingWrite& write);
+  void store_lanes(const PendingWrite& write, const x86::Gp& first_slice);
 
   const Source& source_;
   const bool is_dense_;
@@ -81,9 +92,19 @@ class SegmentWriter {
   Meaning meaning_;
 
   std::array<x86::Gp, kBanks> bases_;
-  x86::Gp words_;  // These three point to the slice's part of rows.
-  x86::Gp longs_;
-  x86::Gp threads_;
+  // Points to the slice's part of some rows, if the code uses them.
+  struct Walker {
+    Bank bank = Bank::Registers;
+    uint32_t row_bytes = 0;
+    uint32_t warp_bytes = 0;
+    x86::Gp packed;  // Where that would be if a warp had only one row.
+    x86::Gp slice;
+  };
+  std::array<Walker, 3> walkers_{{{Bank::Registers, kWordRowBytes, source_.code.warp_bytes},
+                                  {Bank::Registers, kLongRowBytes, source_.code.warp_bytes},
+                                  {Bank::Threads, kWordRowBytes, kThreadBankStride}}};
+  asmjit::BaseNode* before_loop_ = nullptr;
+  asmjit::BaseNode* slice_start_ = nullptr;
   x86::Gp active_bits_;
   Value active_;
   std::map<std::pair<Bank, uint32_t>, Row> rows_;

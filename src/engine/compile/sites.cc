@@ -1,7 +1,7 @@
 #include "engine/compile/sites.h"
 
 #include <atomic>
-#include <memory>
+#include <deque>
 
 #include "engine/compile/row_liveness.h"
 #include "engine/effects/effects.h"
@@ -123,21 +123,35 @@ Binding bind(const Cursor& cursor, const Site& site, uint64_t value) {
   return {reach.data, reach.lowest, uint64_t{reach.range} + 1};
 }
 
+const Site* find_update(const Sites& sites, const Workspace& workspace) {
+  const std::span<const Site> all = sites.all();
+  const auto starts_in = [&](size_t site, size_t other) {
+    const Binding& binding = workspace.bindings[other];
+    const Access& access = all[other].access;
+    const auto depth = static_cast<uint64_t>(workspace.bindings[site].data - binding.data);
+    return workspace.bindings[site].count != 0 && binding.count != 0 &&
+           depth < ((binding.count - 1) << access.form.shift) + all[other].extent + access.size;
+  };
+  for (size_t write = 0; write < all.size(); ++write) {
+    for (size_t read = 0; all[write].access.kind != AccessKind::Read && read < write; ++read) {
+      if (starts_in(write, read) || starts_in(read, write)) return &all[write];
+    }
+  }
+  return nullptr;
+}
+
 uint64_t new_owner() {
   static std::atomic<uint64_t> owners = 0;
   return ++owners;
 }
 
-Workspace& workspace_of(uint64_t owner, const Executor& executor) {
-  constexpr size_t kKept = 512;
-  thread_local std::array<std::unique_ptr<Workspace>, kKept> kept;
-  std::unique_ptr<Workspace>& workspace = kept[owner % kKept];
-  if (!workspace) workspace = std::make_unique<Workspace>();
-  if (workspace->owner != owner || workspace->epoch != executor.epoch()) {
-    workspace->owner = owner;
-    workspace->epoch = executor.epoch();
-    for (Binding& binding : workspace->bindings) binding.count = 0;
-  }
+Workspace& renewed_workspace(uint64_t owner, uint64_t epoch) {
+  thread_local std::deque<Workspace> made;
+  Workspace*& workspace = recent_workspaces[owner % recent_workspaces.size()];
+  if (workspace == nullptr) workspace = &made.emplace_back();
+  workspace->owner = owner;
+  workspace->epoch = epoch;
+  for (Binding& binding : workspace->bindings) binding.count = 0;
   return *workspace;
 }
 

@@ -98,10 +98,22 @@ struct alignas(64) Workspace {
   std::array<Binding, Sites::kMost> bindings;
 };
 
+// A site that writes where another is bound to read.
+[[nodiscard]] const Site* find_update(const Sites& sites, const Workspace& workspace);
+
 // A number that no other owner of workspaces has.
 [[nodiscard]] uint64_t new_owner();
+
+inline constinit thread_local std::array<Workspace*, 512> recent_workspaces{};
+[[nodiscard]] Workspace& renewed_workspace(uint64_t owner, uint64_t epoch);
+
 // This thread's. It keeps its bindings for as long as they hold.
-[[nodiscard]] Workspace& workspace_of(uint64_t owner, const Executor& executor);
+[[nodiscard]] inline Workspace& workspace_of(uint64_t owner, const Executor& executor) {
+  Workspace* recent = recent_workspaces[owner % recent_workspaces.size()];
+  const bool holds =
+      recent != nullptr && recent->owner == owner && recent->epoch == executor.epoch();
+  return holds ? *recent : renewed_workspace(owner, executor.epoch());
+}
 
 // Counts how often an op's slices break each shape.
 class ShapeTally {

@@ -16,7 +16,7 @@ using compile::Workspace;
 
 // Compiling an op takes about as long as its handler takes for this many warps.
 constexpr uint32_t kHot = 2048;
-constexpr uint32_t kWatchedFrom = kHot - 256;
+constexpr uint32_t kWatchedFrom = kHot - 512;
 // A run that does not give up pays off one unit of debt.
 constexpr uint32_t kCostOfBinding = 1;
 constexpr uint32_t kCostOfGivingUp = 8;
@@ -52,11 +52,11 @@ bool bind_anew(const Cursor& cursor, const compile::Unit& unit, Workspace& works
   return true;
 }
 
-Miss call(compile::Entry entry, const Cursor& cursor, Workspace& workspace, uint32_t slice,
-          bool flushes_subnormals) {
-  if (!flushes_subnormals) return entry(&cursor, &workspace, slice);
+[[gnu::always_inline]] inline Miss call(compile::Entry entry, const Cursor& cursor,
+                                        Workspace& workspace, const compile::Segment& segment) {
+  if (!segment.flushes_subnormals) return entry(&cursor, &workspace, workspace.position);
   const arithmetic::FlushingSubnormals flushing;
-  return entry(&cursor, &workspace, slice);
+  return entry(&cursor, &workspace, workspace.position);
 }
 
 }  // namespace
@@ -78,6 +78,7 @@ Stretches::Stretches(Code& code) : code_(code) {
     code.ops[stretch.first].stretch = index;
   }
   shapes_.resize(code.ops.size());
+  updates_.resize(code.ops.size());
 }
 
 const Op* Stretches::enter(Cursor& cursor, const Op* op) {
@@ -130,6 +131,17 @@ const Op* Stretches::interpret(Cursor& cursor, const Stretch& stretch, uint32_t 
   return op;
 }
 
+[[gnu::always_inline]] inline bool Stretches::run_segment(Cursor& cursor, Stretch& stretch,
+                                                          const compile::Segment& segment) {
+  Workspace& workspace = compile::workspace_of(segment.owner, *cursor.executor);
+  ++workspace.calls;
+  workspace.position = cursor.first * slices_in_warp_;
+  const compile::Entry entry = segment.entries[cursor.dense].load(std::memory_order_acquire);
+  if (entry == nullptr) return recover(cursor, stretch, segment, {});
+  const Miss miss = call(entry, cursor, workspace, segment);
+  return miss.kind == Miss::Kind::None || recover(cursor, stretch, segment, miss);
+}
+
 const Op* Stretches::run(Cursor& cursor, Stretch& stretch, const compile::Plan& plan) {
   if (plan.loop != nullptr) {
     if (const std::optional<const Op*> next = run_loop(cursor, stretch, *plan.loop)) return *next;
@@ -143,27 +155,30 @@ const Op* Stretches::run(Cursor& cursor, Stretch& stretch, const compile::Plan& 
   return &code_.ops[stretch.end];
 }
 
-bool Stretches::run_segment(Cursor& cursor, Stretch& stretch, const compile::Segment& segment) {
-  static const uint32_t width = compile::slice_lanes();
-  static const uint32_t slices = kLanes / width;
+// Goes on from the workspace's position, after a miss or with no code yet.
+bool Stretches::recover(Cursor& cursor, Stretch& stretch, const compile::Segment& segment,
+                        Miss miss) {
   Workspace& workspace = compile::workspace_of(segment.owner, *cursor.executor);
-  ++workspace.calls;
-  uint32_t slice = cursor.first * slices;
-  while (true) {
+  const auto is_mended = [&] {
+    const uint32_t lane = workspace.position * compile::slice_lanes();
+    const uint32_t leader = std::countr_zero(cursor.active[lane / kLanes] >> lane % kLanes);
+    const bool is_bound = bind_anew(cursor, segment, workspace, miss, leader);
+    if (const compile::Site* update = compile::find_update(segment.sites, workspace)) {
+      workspace.bindings = {};
+      cut_before(stretch, update->op);
+      return false;
+    }
+    const bool is_impatient = policy_ != Policy::Hot && miss.kind == Miss::Kind::Shape;
+    return is_bound || ((charge(segment, workspace, kCostOfGivingUp) || is_impatient) &&
+                        expect_less(stretch, segment, miss));
+  };
+  while (miss.kind == Miss::Kind::None || is_mended()) {
     compile::Entry entry = segment.entries[cursor.dense].load(std::memory_order_acquire);
     if (entry == nullptr && (entry = entry_of(segment, cursor.dense)) == nullptr) break;
-    const Miss miss = call(entry, cursor, workspace, slice, segment.flushes_subnormals);
-    if (miss.kind == Miss::Kind::None) [[likely]]
-      return true;
-    slice = workspace.position;
-    const uint32_t leader =
-        std::countr_zero(cursor.active[slice / slices] >> slice % slices * width);
-    if (bind_anew(cursor, segment, workspace, miss, leader)) continue;
-    const bool is_too_dear = charge(segment, workspace, kCostOfGivingUp) ||
-                             (policy_ != Policy::Hot && miss.kind == Miss::Kind::Shape);
-    if (!is_too_dear || !expect_less(stretch, segment, miss)) break;
+    miss = call(entry, cursor, workspace, segment);
+    if (miss.kind == Miss::Kind::None) return true;
   }
-  return interpret_rest(cursor, stretch, segment, slice);
+  return interpret_rest(cursor, stretch, segment, workspace.position);
 }
 
 bool Stretches::interpret_rest(Cursor& cursor, const Stretch& stretch,
@@ -264,6 +279,14 @@ bool Stretches::expect_less(Stretch& stretch, const compile::Segment& segment, M
   return true;
 }
 
+void Stretches::cut_before(Stretch& stretch, const Op* update) {
+  const std::lock_guard lock(mutex_);
+  const size_t index = update - code_.ops.data();
+  if (updates_[index]) return;
+  updates_[index] = true;
+  make_plan(stretch, stretch.may_go_by_lane);
+}
+
 void Stretches::give_up_loop(Stretch& stretch) {
   const std::lock_guard lock(mutex_);
   make_plan(stretch, false);
@@ -271,7 +294,7 @@ void Stretches::give_up_loop(Stretch& stretch) {
 
 void Stretches::make_plan(Stretch& stretch, bool may_go_by_lane) {
   compile::Plan& plan = plans_.emplace_back();
-  plan.segments = compile::cut_into_segments(code_, stretch.first, stretch.end, shapes_);
+  plan.segments = compile::cut_into_segments(code_, stretch.first, stretch.end, shapes_, updates_);
   stretch.may_go_by_lane &= may_go_by_lane && policy_ != Policy::Vectors;
   if (stretch.may_go_by_lane) plan.loop = compile::find_lane_loop(code_, stretch.first, shapes_);
   if (plan.loop != nullptr && policy_ == Policy::Hot &&

@@ -40,6 +40,8 @@ class Stretches {
   const Op* interpret(Cursor& cursor, const Stretch& stretch, uint32_t first, uint32_t end) const;
   // False after a fault.
   bool run_segment(Cursor& cursor, Stretch& stretch, const compile::Segment& segment);
+  bool recover(Cursor& cursor, Stretch& stretch, const compile::Segment& segment,
+               compile::Miss miss);
   bool interpret_rest(Cursor& cursor, const Stretch& stretch, const compile::Segment& segment,
                       uint32_t slice) const;
   // Nothing if some lanes are still running, and have yet to go round it.
@@ -51,6 +53,7 @@ class Stretches {
   compile::Entry entry_of(const compile::LaneLoop& loop);
   // True if the segment is worth another try, and false if the stretch has a new plan.
   bool expect_less(Stretch& stretch, const compile::Segment& segment, compile::Miss miss);
+  void cut_before(Stretch& stretch, const Op* update);
   void give_up_loop(Stretch& stretch);
 
   // These need it held.
@@ -60,10 +63,12 @@ class Stretches {
 
   const Code& code_;
   const compile::Policy policy_ = compile::policy();
+  const uint32_t slices_in_warp_ = kLanes / compile::slice_lanes();
   std::vector<Stretch> stretches_;
 
   std::mutex mutex_;
   std::vector<compile::Shape> shapes_;  // By op.
+  std::vector<bool> updates_;           // Likewise; see cut_into_segments.
   std::optional<compile::RowLiveness> liveness_;
   bool is_refused_ = false;  // The system gives no memory for machine code.
   // Old ones stay, since a worker may still be in them.

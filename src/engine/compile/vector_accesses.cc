@@ -3,6 +3,8 @@
 // What a lane moves is its "data": one long if that is its only element, and otherwise words, of
 // which a narrow access uses the low bytes of one.
 
+#include <algorithm>
+
 #include "engine/compile/segment_writer.h"
 
 namespace wg::engine::compile {
@@ -17,6 +19,10 @@ bool is_one_long(const Access& access) { return access.size == 8 && access.eleme
 
 // Whether a vector instruction moves the data of a run as it is, and so takes a mask.
 bool fills_lanes(const Access& access) { return access.size == 4 || is_one_long(access); }
+
+bool is_alike(const Access& access) {
+  return access.elements.size() == 1 && access.elements[0].is_uniform();
+}
 
 x86::Gp low_bytes(const x86::Gp& value, uint32_t size) {
   if (size == 1) return value.r8();
@@ -47,7 +53,7 @@ void SegmentWriter::write_access(const Access& access, size_t site) {
   if (access.kind != AccessKind::Read) {
     const bool is_atomic = access.kind == AccessKind::Atomic;
     writes_.push_back({access, is_atomic ? instruction().combine : ir::Combine::None,
-                       *places_[site], data_to_store(access)});
+                       *places_[site], data_to_store(access), site});
     return;
   }
   const std::vector<Value> data =
@@ -83,58 +89,56 @@ Shape SegmentWriter::shape_of(const Access& access, size_t site) const {
 }
 
 SegmentWriter::Place SegmentWriter::locate(const Access& access, size_t site) {
-  const Value values = vectors.in_registers(settled(row(access.address, access.form.storage())));
-  vectors.store(out.in_workspace(offsetof(Workspace, values)), values, nullptr);
+  Row& address = row(access.address, access.form.storage());
+  const Value values = settled(address);
+  const Label outside = out.out_of_reach(op_, [this, values] {
+    vectors.store(out.in_workspace(offsetof(Workspace, values)), values, nullptr);
+  });
   const Shape shape = shape_of(access, site);
-  return shape == Shape::Scattered ? locate_apart(access, site, values)
-                                   : locate_together(access, site, shape, values);
+  return shape == Shape::Scattered ? locate_apart(access, site, values, outside)
+                                   : locate_together(access, site, shape, address, outside);
+}
+
+void SegmentWriter::check_line(Row& address, uint32_t step) {
+  const Value values = vectors.in_registers(address.value);
+  const uint32_t width = values.lane_bytes();
+  const x86::Gp first = cc_.newGpq();
+  if (!is_dense_) cc_.tzcnt(first.r32(), active_bits_);
+  const Value ramp = vectors.table(values.storage, [&](uint32_t lane) { return lane * step; });
+  const Value origins = step == 0 ? values : vectors.subtract(values, ramp);
+  const x86::Xmm leader = vectors.leader_of(origins, is_dense_ ? nullptr : &first);
+  give_up_if(vectors.compare_integers(Comparison::NotEqual, false, origins,
+                                      vectors.broadcast(values.storage, leader)),
+             Miss::Kind::Shape);
+  address.step = step;
+  address.origin = cc_.newGpq();
+  cc_.emit(width == 8 ? Inst::kIdVmovq : Inst::kIdVmovd, low_bytes(address.origin, width), leader);
 }
 
 SegmentWriter::Place SegmentWriter::locate_together(const Access& access, size_t site, Shape shape,
-                                                    const Value& values) {
+                                                    Row& address, const Label& outside) {
   const uint32_t step = shape == Shape::Run ? access.step() : 0;
-  const uint32_t width = values.lane_bytes();
-  const x86::Gp value = cc_.newGpq();
-  x86::Mem leader = out.in_workspace(offsetof(Workspace, values), width);
-  x86::Gp first;  // The leader's lane, times the step.
-  if (!is_dense_) {
-    cc_.tzcnt((first = cc_.newGpq()).r32(), active_bits_);
-    leader.setIndex(first, std::countr_zero(width));
-  }
-  cc_.mov(low_bytes(value, width), leader);
-  Value expected;
-  if (is_dense_ || step == 0) {
-    expected = vectors.broadcast(values.storage, leader);
-  } else {
-    cc_.imul(first, first, step);
-    cc_.sub(low_bytes(value, width), low_bytes(first, width));
-    expected = vectors.broadcast(values.storage, value);
-  }
-  if (step != 0) {
-    expected = vectors.add(
-        expected, vectors.table(values.storage, [&](uint32_t lane) { return lane * step; }));
-  }
-  give_up_if(vectors.compare_integers(Comparison::NotEqual, false, values, expected),
-             Miss::Kind::Shape);
-
+  if (address.step != step) check_line(address, step);
+  const x86::Gp value = out.depth_of(address.origin, site, access, outside);
+  const bool is_long = address.value.is_long();
   // Without a mask, all the slice's lanes have to be in reach.
   const bool spares_lanes =
       !is_dense_ && step != 0 && (fills_lanes(access) || access.kind != AccessKind::Read);
-  const Label outside = out.miss(Miss::Kind::Reach, op_);
-  if (spares_lanes) cc_.add(low_bytes(value, width), low_bytes(first, width));
-  out.check_reach(value, site, access, outside);
-  if (spares_lanes) cc_.sub(value, first);
-  if (step != 0) {
-    const x86::Gp last = cc_.newGpq();
-    if (spares_lanes) {
-      cc_.bsr(last.r32(), active_bits_);
-      cc_.imul(last, last, step);
-      cc_.add(last, value);
-    } else {
-      cc_.lea(last, x86::ptr(value, static_cast<int32_t>((vectors.lanes - 1) * step)));
+  if (spares_lanes) {
+    // The first lane may be idle, and before the object.
+    if (!is_long) cc_.movsxd(value, value.r32());
+    for (const InstId find : {Inst::kIdTzcnt, Inst::kIdBsr}) {
+      const x86::Gp depth = cc_.newGpq();
+      cc_.emit(find, depth.r32(), active_bits_);
+      if (step != 1) cc_.shl(depth, std::countr_zero(step));
+      cc_.add(depth, value);
+      out.check_depth(depth, site, outside);
     }
-    cc_.cmp(last, out.in_binding(site, offsetof(Binding, count), 8));
-    cc_.jae(outside);
+  } else {
+    const x86::Gp last = cc_.newGpq();
+    if (step != 0) cc_.lea(last, x86::ptr(value, static_cast<int32_t>((vectors.lanes - 1) * step)));
+    if (step != 0) out.check_depth(last, site, outside);
+    if (step == 0 || is_long) out.check_depth(value, site, outside);
   }
   if (access.form.shift != 0) cc_.shl(value, access.form.shift);
   cc_.add(value, out.in_binding(site, offsetof(Binding, data), 8));
@@ -146,21 +150,27 @@ SegmentWriter::Place SegmentWriter::locate_together(const Access& access, size_t
 }
 
 SegmentWriter::Place SegmentWriter::locate_apart(const Access& access, size_t site,
-                                                 const Value& values) {
+                                                 const Value& values, const Label& outside) {
   const auto member = [&](size_t offset, Storage storage) {
     return vectors.broadcast(storage, out.in_binding(site, offset, 0));
   };
   const Value whole = vectors.subtract(values, member(offsetof(Binding, lowest), values.storage));
   const Value depths = whole.is_long() ? vectors.low_words(whole) : whole;
-  give_up_if(vectors.compare_integers(Comparison::GreaterEqual, false, depths,
-                                      member(offsetof(Binding, count), Storage::Word)),
-             Miss::Kind::Reach);
-  if (whole.is_long() || access.misaligned() != 0) {
-    Value wrong = vectors.both(depths, vectors.constant(Storage::Word, access.misaligned()));
-    if (whole.is_long()) wrong = vectors.either(wrong, vectors.high_words(whole));
-    give_up_if(vectors.compare_integers(Comparison::NotEqual, false, wrong,
-                                        vectors.constant(Storage::Word, 0)),
-               Miss::Kind::Reach);
+  // A misaligned bit is copied to the top, which puts the lane past every count.
+  Value checked = depths;
+  if (access.misaligned() != 0)
+    checked = vectors.either(
+        depths, vectors.subtract(
+                    vectors.constant(Storage::Word, 0),
+                    vectors.both(depths, vectors.constant(Storage::Word, access.misaligned()))));
+  const Value count = member(offsetof(Binding, count), Storage::Word);
+  vectors.jump_if_any(vectors.compare_integers(Comparison::GreaterEqual, false, checked, count),
+                      mask(), outside);
+  if (whole.is_long()) {
+    vectors.jump_if_any(
+        vectors.compare_integers(Comparison::NotEqual, false, vectors.high_words(whole),
+                                 vectors.constant(Storage::Word, 0)),
+        mask(), outside);
   }
   const x86::Gp start = cc_.newGpq();
   cc_.mov(start, out.in_binding(site, offsetof(Binding, data), 8));
@@ -213,8 +223,7 @@ Value SegmentWriter::load_narrow(uint32_t size, const Place& place, int32_t dist
   // Idle lanes read the first bytes in reach.
   x86::Mem cells = cc_.newStack(vectors.bytes, vectors.bytes);
   const Value zero = vectors.constant(Storage::Word, 0);
-  vectors.store(cells, is_dense_ ? place.offsets : vectors.select(active_, place.offsets, zero),
-                nullptr);
+  vectors.spill(cells, is_dense_ ? place.offsets : vectors.select(active_, place.offsets, zero));
   cells.setSize(4);
   for (uint32_t lane = 0; lane < vectors.lanes; ++lane) {
     const x86::Gp offset = cc_.newGpq();
@@ -269,53 +278,82 @@ void SegmentWriter::store_run(const PendingWrite& write) {
   }
 }
 
-// In order of lane, as the handler does it.
-void SegmentWriter::store_lanes(const PendingWrite& write) {
-  const auto spilled = [&](const Value& value) {
-    x86::Mem cells = cc_.newStack(vectors.bytes * value.count(), vectors.bytes);
+// Stores that waited for their addresses would fill the processor's queues, and hold up the next
+// slice. So they are all made after the last.
+void SegmentWriter::queue_lanes(PendingWrite& write) {
+  const x86::Gp lane = out.copy_of(out.start);
+  cc_.shl(lane, std::countr_zero(vectors.lanes));
+  const auto queue = [&](const Value& value) {
+    x86::Mem cells = write.queues.emplace_back(
+        cc_.newStack(kGangWarps * kLanes * value.lane_bytes(), vectors.bytes));
+    cells.setIndex(lane, std::countr_zero(value.lane_bytes()));
     vectors.store(cells, value, nullptr);
-    return cells;
   };
+  queue(write.place.offsets);
+  if (!is_alike(write.access)) std::ranges::for_each(write.data, queue);
+}
+
+// In order of lane, as the handler does it, for the slices that are done.
+void SegmentWriter::store_lanes(const PendingWrite& write, const x86::Gp& first_slice) {
   const uint32_t width = write.data[0].lane_bytes();
   const uint32_t size = std::min(write.access.size, width);
-  const x86::Mem offsets = spilled(write.place.offsets);
-  const bool is_alike = write.access.elements.size() == 1 && write.access.elements[0].is_uniform();
-  std::vector<x86::Mem> data;
-  for (const Value& value : write.data) data.push_back(spilled(value));
   const auto fetch = [&](x86::Mem cell, uint32_t bytes) {
     const x86::Gp value = cc_.newGpq();
     cell.setSize(bytes);
     cc_.mov(low_bytes(value, bytes), cell);
     return value;
   };
-  const x86::Gp common = is_alike ? fetch(data[0], width) : x86::Gp();
-  const auto store = [&](const auto& cell_of) {
-    const x86::Gp offset = fetch(cell_of(offsets, 4), 4);
-    for (size_t index = 0; index < data.size(); ++index) {
-      const x86::Gp value = is_alike ? common : fetch(cell_of(data[index], width), width);
+  const x86::Gp start = fetch(out.in_binding(write.site, offsetof(Binding, data), 8), 8);
+  const x86::Gp common =
+      is_alike(write.access) ? fetch(write.data[0].parts[0].as<x86::Mem>(), width) : x86::Gp();
+  const auto cell = [&](size_t queue, const x86::Gp& lane, uint32_t further) {
+    const uint32_t bytes = queue == 0 ? 4 : width;
+    x86::Mem own = write.queues[queue].cloneAdjusted(further * bytes);
+    own.setIndex(lane, std::countr_zero(bytes));
+    return fetch(own, bytes);
+  };
+  const auto store = [&](const x86::Gp& offset, const x86::Gp& lane, uint32_t further) {
+    for (size_t index = 0; index < write.data.size(); ++index) {
+      const x86::Gp value = common.isValid() ? common : cell(1 + index, lane, further);
       cc_.emit(instruction_for(write.combine),
-               x86::ptr(write.place.start, offset, 0, static_cast<int32_t>(4 * index), size),
+               x86::ptr(start, offset, 0, static_cast<int32_t>(4 * index), size),
                low_bytes(value, size));
     }
   };
+
+  const x86::Gp slice = out.copy_of(first_slice);
+  const Label loop = cc_.newLabel();
+  const Label next = cc_.newLabel();
+  const Label done = cc_.newLabel();
+  cc_.cmp(slice, out.start);
+  cc_.jae(done);
+  cc_.bind(loop);
+  const x86::Gp first_lane = out.copy_of(slice);
+  cc_.shl(first_lane, std::countr_zero(vectors.lanes));
   if (is_dense_) {
-    for (uint32_t lane = 0; lane < vectors.lanes; ++lane)
-      store(
-          [&](const x86::Mem& cells, uint32_t bytes) { return cells.cloneAdjusted(lane * bytes); });
-    return;
+    std::array<x86::Gp, 4> offsets;
+    for (uint32_t lane = 0; lane < vectors.lanes; lane += offsets.size()) {
+      for (uint32_t index = 0; index < offsets.size(); ++index)
+        offsets[index] = cell(0, first_lane, lane + index);
+      for (uint32_t index = 0; index < offsets.size(); ++index)
+        store(offsets[index], first_lane, lane + index);
+    }
+  } else {
+    const x86::Gp left = lanes_of(slice, next);
+    const x86::Gp lane = cc_.newGpq();
+    const Label again = cc_.newLabel();
+    cc_.bind(again);
+    cc_.tzcnt(lane.r32(), left);
+    cc_.add(lane, first_lane);
+    store(cell(0, lane, 0), lane, 0);
+    cc_.blsr(left, left);
+    cc_.jnz(again);
   }
-  const x86::Gp left = cc_.newGpd();
-  const x86::Gp lane = cc_.newGpq();
-  const Label again = cc_.newLabel();
-  cc_.mov(left, active_bits_);
-  cc_.bind(again);
-  cc_.tzcnt(lane.r32(), left);
-  store([&](x86::Mem cells, uint32_t bytes) {
-    cells.setIndex(lane, std::countr_zero(bytes));
-    return cells;
-  });
-  cc_.blsr(left, left);
-  cc_.jnz(again);
+  cc_.bind(next);
+  cc_.inc(slice);
+  cc_.cmp(slice, out.start);
+  cc_.jb(loop);
+  cc_.bind(done);
 }
 
 }  // namespace wg::engine::compile

@@ -66,10 +66,10 @@ Value Vectors::broadcast(Storage storage, const Operand& scalar) const {
   Operand from = scalar;
   if (scalar.isMem()) {
     from.as<x86::Mem>().setSize(is_long ? 8 : 4);
-  } else {
+  } else if (x86::Reg::isGp(scalar)) {
     from = is_long ? Operand(scalar.as<x86::Gp>().r64()) : Operand(scalar.as<x86::Gp>().r32());
   }
-  if (scalar.isReg() && !has_masks) {
+  if (x86::Reg::isGp(scalar) && !has_masks) {
     const x86::Xmm moved = cc.newXmm();
     cc.emit(is_long ? Inst::kIdVmovq : Inst::kIdVmovd, moved, from);
     from = moved;
@@ -134,6 +134,39 @@ void Vectors::store(const x86::Mem& first, const Value& value, const Value* mask
     }
     if (mask != nullptr) cc.k(own.as<x86::KReg>());
     cc.emit(Pair{Inst::kIdVmovups, Inst::kIdVmovupd}.of(value), to.parts[part], from);
+  }
+}
+
+// Not by way of memory: a load that once met a store waits from then on for all stores' addresses.
+x86::Xmm Vectors::leader_of(const Value& value, const x86::Gp* lane) const {
+  const x86::Vec low = in_register(value.parts[0]);
+  if (lane == nullptr) return low.xmm();
+  const x86::Vec found = new_vector();
+  const x86::Vec index = broadcast(value.storage, *lane).parts[0].as<x86::Vec>();
+  if (!value.is_long()) {
+    cc.emit(Inst::kIdVpermd, found, index, low);
+  } else if (has_masks) {
+    cc.emit(Inst::kIdVmovups, found, index);
+    cc.emit(Inst::kIdVpermi2q, found, low, value.parts[1]);
+  } else {
+    x86::Mem cells = cc.newStack(2 * bytes, bytes);
+    store(cells, value, nullptr);
+    cells.setIndex(*lane, 3);
+    cells.setSize(8);
+    cc.vmovq(found.xmm(), cells);
+  }
+  return found.xmm();
+}
+
+// Some processors cannot forward the upper half of a 64-byte store to a small load.
+void Vectors::spill(const x86::Mem& first, const Value& value) const {
+  if (!has_masks) return store(first, value, nullptr);
+  x86::Mem to = first;
+  to.setSize(bytes / 2);
+  for (size_t part = 0; part < value.count(); ++part, to.addOffset(bytes)) {
+    const x86::Vec from = in_register(value.parts[part]);
+    cc.emit(Inst::kIdVmovups, to, from.ymm());
+    cc.emit(Inst::kIdVextractf32x8, to.cloneAdjusted(bytes / 2), from, 1);
   }
 }
 
@@ -338,14 +371,14 @@ Value Vectors::compare_floats(Comparison comparison, const Value& a, const Value
 Value Vectors::select(const Value& predicate, const Value& if_true, const Value& if_false) {
   return make(if_true.storage, false, [&](size_t part) {
     const x86::Reg mask = mask_for(predicate, if_true.storage, part);
-    const x86::Vec otherwise = in_register(if_false.parts[part]);
     const x86::Vec result = new_vector();
     if (has_masks) {
+      cc.emit(Inst::kIdVmovups, result, if_false.parts[part]);
       cc.k(mask.as<x86::KReg>());
-      cc.emit(Pair{Inst::kIdVblendmps, Inst::kIdVblendmpd}.of(if_true), result, otherwise,
-              if_true.parts[part]);
+      cc.emit(Pair{Inst::kIdVmovups, Inst::kIdVmovupd}.of(if_true), result, if_true.parts[part]);
     } else {
-      cc.emit(Inst::kIdVblendvps, result, otherwise, if_true.parts[part], mask);
+      cc.emit(Inst::kIdVblendvps, result, in_register(if_false.parts[part]), if_true.parts[part],
+              mask);
     }
     return result;
   });

@@ -45,13 +45,17 @@ class Vectors {
   [[nodiscard]] Value in_registers(const Value& value) const;
   [[nodiscard]] Value constant(Storage storage, uint64_t bits) const;
   [[nodiscard]] Value table(Storage storage, const std::function<uint64_t(uint32_t)>& of) const;
-  // From memory or a general register.
+  // From memory, a general register, or the lowest lane of a vector one.
   [[nodiscard]] Value broadcast(Storage storage, const asmjit::Operand& scalar) const;
   [[nodiscard]] Value in_memory(Storage storage, const x86::Mem& first) const;
 
   // With a mask, other lanes touch no memory, and a load gives them zero.
   [[nodiscard]] Value load(Storage storage, const x86::Mem& first, const Value* mask) const;
   void store(const x86::Mem& first, const Value& value, const Value* mask) const;
+  // A register whose lowest lane has that lane's value, or else the first's.
+  [[nodiscard]] x86::Xmm leader_of(const Value& value, const x86::Gp* lane) const;
+  // A store whose lanes will be read back one at a time.
+  void spill(const x86::Mem& first, const Value& value) const;
   [[nodiscard]] Value gather(Storage storage, const x86::Gp& base, const Value& offsets,
                              int32_t distance, const Value* mask) const;
 

@@ -104,9 +104,37 @@ void drop_dead_work(Draft& draft) {
   }
 }
 
+// Unoptimised code jumps from each statement to the next. A monitor may count on its blocks.
+void join_blocks(Draft& draft) {
+  std::vector<BasicBlock>& blocks = draft.blocks;
+  const std::vector<std::vector<uint32_t>> from = predecessors(blocks);
+  std::vector<BasicBlock> joined;
+  std::vector<uint32_t> places;
+  for (uint32_t index = 0; index < blocks.size(); ++index) {
+    BasicBlock& block = blocks[index];
+    const bool goes_on = index > 0 && from[index].size() == 1 &&
+                         joined.back().successors == std::vector{index} &&
+                         joined.back().steps.back().instruction.opcode == Opcode::Branch;
+    if (goes_on) {
+      BasicBlock& before = joined.back();
+      before.steps.pop_back();
+      std::ranges::move(block.steps, std::back_inserter(before.steps));
+      before.successors = std::move(block.successors);
+    } else {
+      joined.push_back(std::move(block));
+    }
+    places.push_back(joined.size() - 1);
+  }
+  for (BasicBlock& block : joined) {
+    for (uint32_t& successor : block.successors) successor = places[successor];
+  }
+  blocks = std::move(joined);
+}
+
 }  // namespace
 
 void simplify(Draft& draft) {
+  if (draft.decoding == Decoding::Fast) join_blocks(draft);
   name_existing_rows(draft);
   fold_indices(draft);
   drop_dead_work(draft);
