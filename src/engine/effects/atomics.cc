@@ -45,16 +45,22 @@ class Atomic {
     const Span span = usable_span(*cursor.executor, first, AccessKind::Atomic, addresses.space());
     const bool is_polled = op->details[1] != 0;
     const bool is_shared_with_others = is_contended(cursor.executor->launch, span);
-    const Reach reach = is_polled ? Reach{} : addresses.reach(span, first, sizeof(T));
+    const Reach reach = addresses.reach(span, first, sizeof(T));
     const bool is_global = space_of(first) == ir::Space::Global;
     for (uint32_t warp = cursor.first; warp < cursor.end; ++warp) {
       LaneMask left = cursor.active[warp];
       if (left == 0) continue;
       const Operands operands(cursor, op, warp);
-      if (!is_shared_with_others) {
+      const auto is_spread = [&] {
+        return addresses.at(warp, std::countr_zero(left)) !=
+               addresses.at(warp, std::bit_width(left) - 1);
+      };
+      if (is_polled) {
+        if (is_spread())
+          left = poll_in_reach(cursor, op, reach, warp, is_shared_with_others, is_global);
+      } else if (!is_shared_with_others) {
         left = in_reach<false>(reach, addresses, warp, left, operands, is_global);
-      } else if (addresses.at(warp, std::countr_zero(left)) !=
-                 addresses.at(warp, std::bit_width(left) - 1)) {
+      } else if (is_spread()) {
         left = in_reach<true>(reach, addresses, warp, left, operands, is_global);
       }
       if (left != 0 && !anywhere(cursor, op, warp, left)) return nullptr;
@@ -87,6 +93,29 @@ class Atomic {
     const auto* values = addresses.row<uint32_t>(warp);
     if (!kIsContended && lanes == kAllLanes && for_whole_warp(reach, values, combine)) return 0;
     return for_lanes_in_reach(reach, values, lanes, combine);
+  }
+
+  // The same for a warp whose lanes need it.
+  static LaneMask poll_in_reach(Cursor& cursor, const Op* op, const Reach& reach, uint32_t warp,
+                                bool is_contended, bool is_global) {
+    const Addresses addresses(cursor, op);
+    const Operands operands(cursor, op, warp);
+    auto* olds = cursor.row<LaneOf<T>>(op->slots[kOld], warp);
+    SpinDetector spin = cursor.executor->gang().spin;
+    const auto combine = [&](uint32_t lane, std::byte* bytes) {
+      update(*reinterpret_cast<T*>(bytes), is_contended, [&](T old) {
+        olds[lane] = old;
+        return kCombine(old, operands.of(lane, is_global));
+      });
+      spin.note(reach.lowest + (bytes - reach.data), olds[lane]);
+    };
+    const LaneMask lanes = cursor.active[warp];
+    const LaneMask left =
+        addresses.has_long_lanes()
+            ? for_lanes_in_reach(reach, addresses.row<uint64_t>(warp), lanes, combine)
+            : for_lanes_in_reach(reach, addresses.row<uint32_t>(warp), lanes, combine);
+    cursor.executor->gang().spin = spin;
+    return left;
   }
 
   // Checks all the lanes first, which vectorises. False if one is out of reach.
