@@ -41,7 +41,10 @@ Status CheckedLaunch::run(engine::WorkerPool& workers) {
   Status status = scene_.launch.run(workers);
   for (const std::unique_ptr<LaunchChecker>& checker : checkers_) checker->on_turn_end(status);
   if (scene_.launch.has_failed()) status = Status::Failed;
-  if (status == Status::Finished) ending_ = LaunchChecker::Ending::Finished;
+  if (status == Status::Finished) {
+    ending_ = LaunchChecker::Ending::Finished;
+    for (const std::unique_ptr<LaunchChecker>& checker : checkers_) checker->sum_up(workers);
+  }
   if (status == Status::Failed) ending_ = LaunchChecker::Ending::Failed;
   return status;
 }

@@ -53,6 +53,8 @@ class LaunchChecker {
   // Launch::run has returned. Other launches may run before this one goes on, unless this
   // calls Launch::fail.
   virtual void on_turn_end(engine::Launch::Status /*status*/) {}
+  // It has finished, and the workers are free for what would take one thread too long.
+  virtual void sum_up(engine::WorkerPool& /*workers*/) {}
   // The time to report. After Failed, Launch::fault says why.
   virtual void on_end(Ending /*ending*/) {}
 };

@@ -1,9 +1,7 @@
 // One checker's view of the ops that one worker runs.
 #pragma once
 
-#include <mutex>
 #include <optional>
-#include <shared_mutex>
 #include <span>
 
 #include "check/sites.h"
@@ -40,11 +38,7 @@ class SiteCache {
   std::array<Entry, 1024> entries_;
 };
 
-// What a probe locks in `before`, to keep until the op and every `after` are over.
-struct StepLocks {
-  std::unique_lock<std::shared_mutex> exclusive;
-  std::shared_lock<std::shared_mutex> shared;
-};
+class Probe;
 
 // The running lanes of a gang, at one op. Valid only during the event.
 struct Step {
@@ -54,7 +48,8 @@ struct Step {
   std::span<const engine::GangAccess> accesses;  // Empty unless the op touches memory.
   // A probe that sets this in `before` ends the launch with it, and the op does not run.
   std::optional<engine::Fault>& stop;
-  StepLocks& locks;
+  // A probe that puts itself here in `before` an access is asked to run it.
+  Probe*& runner;
   std::span<const engine::BulkCopy> copies;  // Those that the op starts, if it is of that kind.
 
   // As the handler has it: see engine/effects/effects.h. The written one is at op->origin.
@@ -92,6 +87,8 @@ class Probe {
   bool wants_meetings = false;
 
   virtual void before(const Step& /*step*/) {}
+  // Runs an access for the lanes of its pieces, and returns what its handler does.
+  virtual const engine::Op* run(const Step& /*step*/) { return nullptr; }
   // Not called after a fault. After kControl and kCollectives the cursor may have moved on, to a
   // callee's frame or to other lanes, and Step::site is no longer right.
   virtual void after(const Step& /*step*/) {}

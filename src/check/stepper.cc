@@ -35,9 +35,10 @@ void zero_results(const Step& step, const engine::GangMask& lanes) {
 const Op* run_access(const Step& step) {
   engine::GangMask strays;
   for (const engine::GangAccess& access : step.accesses) strays |= access.strays;
-  if (!strays.any()) return step.op->run(step.cursor, step.op);
-  zero_results(step, strays);
-  return step.executor().run_without(strays, step.op);
+  if (strays.any()) zero_results(step, strays);
+  if (step.runner != nullptr) return step.runner->run(step);
+  return strays.any() ? step.executor().run_without(strays, step.op)
+                      : step.op->run(step.cursor, step.op);
 }
 
 // A frame's tag is the site of the call that made it.
@@ -59,8 +60,8 @@ const Op* Stepper::step(engine::Cursor& cursor, const Op* op) {
   if (opcode == Opcode::Nothing) return op->run(cursor, op);
   const Probe::Family family = family_of(opcode);
   const size_t accesses = family == Probe::kAccesses ? describe_accesses(cursor, op, accesses_) : 0;
-  StepLocks locks;
-  const Step step{cursor, op, sites_, {accesses_.data(), accesses}, stop_, locks};
+  Probe* runner = nullptr;
+  const Step step{cursor, op, sites_, {accesses_.data(), accesses}, stop_, runner};
   for (Probe* probe : probes()) {
     if ((probe->wants_before & family) != 0) probe->before(step);
   }

@@ -26,12 +26,21 @@ SharedFile::SharedFile(const char* name, uint64_t size)
 
 std::shared_ptr<std::byte> SharedFile::map(uint64_t offset, uint64_t size) const {
   const uint64_t lead = offset % kPageBytes;
-  void* pages = mmap(nullptr, lead + size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+  constexpr const char* kAction = "map the device's memory (is `ulimit -v` set?)";
+  // A huge page has to lie alike in the file and in the mapping.
+  const uint64_t room_bytes = lead + size + (size < kHugePageBytes ? 0 : kHugePageBytes);
+  void* room =
+      mmap(nullptr, room_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  check_system(room != MAP_FAILED, kAction);
+  const std::shared_ptr<void> owner(room, [=](void* start) { munmap(start, room_bytes); });
+  const uint64_t skipped = (offset - lead - reinterpret_cast<uintptr_t>(room)) % kHugePageBytes;
+  void* pages = mmap(static_cast<std::byte*>(room) + (size < kHugePageBytes ? 0 : skipped),
+                     lead + size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE | MAP_FIXED,
                      file_.get(), static_cast<off_t>(offset - lead));
-  check_system(pages != MAP_FAILED, "map the device's memory (is `ulimit -v` set?)");
+  check_system(pages != MAP_FAILED, kAction);
   // Writing a core file would touch, and so allocate, every page.
   madvise(pages, lead + size, MADV_DONTDUMP);
-  return {static_cast<std::byte*>(pages) + lead, [=](std::byte*) { munmap(pages, lead + size); }};
+  return {owner, static_cast<std::byte*>(pages) + lead};
 }
 
 void SharedFile::discard(uint64_t offset, uint64_t size) const {

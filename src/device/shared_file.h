@@ -10,6 +10,7 @@
 namespace wg::device {
 
 inline constexpr uint64_t kPageBytes = 4096;
+inline constexpr uint64_t kHugePageBytes = uint64_t{2} << 20;
 
 // A sparse file in memory: only the pages that have been touched cost anything.
 class SharedFile {

@@ -1,19 +1,33 @@
 #include "device/store.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "device/address_plan.h"
 #include "ir/alignment.h"
 
 namespace wg::device {
+namespace {
 
-Store::Store(uint64_t size) : file_("warpglass-store", size), bytes_(file_.map(0, size)) {
+constexpr uint64_t kLargestHugePiece = uint64_t{256} << 20;
+constexpr uint64_t kPartOnHugePages = 64;
+// MADV_COLLAPSE, from Linux 6.1. It is the only way to them that shared memory has by default.
+constexpr int kCollapse = 25;
+
+}  // namespace
+
+Store::Store(uint64_t size)
+    : file_("warpglass-store", size),
+      bytes_(file_.map(0, size)),
+      huge_bytes_left_(size / kPartOnHugePages) {
   add_gap(0, size);
 }
 
 std::optional<Store::Piece> Store::take(uint64_t size, uint64_t alignment) {
   const std::lock_guard lock(mutex_);
   size = ir::round_up(size, alignment);
+  if (size >= kHugePageBytes) alignment = std::max(alignment, kHugePageBytes);
   auto gap = gaps_by_size_.lower_bound({size, 0});
   if (gap != gaps_by_size_.end() &&
       ir::round_up(gap->second, alignment) + size > gap->second + gap->first) {
@@ -30,8 +44,20 @@ std::optional<Store::Piece> Store::take(uint64_t size, uint64_t alignment) {
   return Piece{offset, size};
 }
 
+void Store::use_huge_pages(Piece piece) {
+  const uint64_t size = piece.size / kHugePageBytes * kHugePageBytes;
+  const std::lock_guard lock(mutex_);
+  if (size == 0 || size > std::min(kLargestHugePiece, huge_bytes_left_)) return;
+  huge_bytes_left_ -= huge_[piece.offset] = size;
+  for (uint64_t offset = piece.offset; offset < piece.offset + size; offset += kHugePageBytes) {
+    *bytes_at(offset) = {};  // The system collapses only what has a page already.
+    if (madvise(bytes_at(offset), kHugePageBytes, kCollapse) != 0) return;
+  }
+}
+
 void Store::give_back(Piece piece) {
   const std::lock_guard lock(mutex_);
+  if (const auto huge = huge_.extract(piece.offset)) huge_bytes_left_ += huge.mapped();
   const uint64_t piece_end = piece.offset + piece.size;
   uint64_t begin = piece.offset;
   uint64_t end = piece_end;

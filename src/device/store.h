@@ -29,6 +29,9 @@ class Store {
   // The size is rounded up to the alignment.
   [[nodiscard]] std::optional<Piece> take(uint64_t size, uint64_t alignment);
   void give_back(Piece piece);
+  // Puts a new piece on huge pages, which are faster to fill and to walk through. They take memory
+  // at once, so it does nothing for a very large piece, or when many have them already.
+  void use_huge_pages(Piece piece);
 
  private:
   void add_gap(uint64_t begin, uint64_t end);
@@ -39,6 +42,8 @@ class Store {
   std::shared_ptr<std::byte> bytes_;
   std::map<uint64_t, uint64_t> gaps_;                     // Ends by beginning.
   std::set<std::pair<uint64_t, uint64_t>> gaps_by_size_;  // Sizes and beginnings.
+  std::map<uint64_t, uint64_t> huge_;                     // Sizes by beginning.
+  uint64_t huge_bytes_left_;
 };
 
 }  // namespace wg::device

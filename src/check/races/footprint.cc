@@ -32,12 +32,20 @@ size_t Footprint::bytes() const {
   return total;
 }
 
-std::vector<Trail> trails_of(const GlobalShadow& shadow) {
+std::vector<Trail> trails_of(std::span<const GlobalShadow::Page> pages) {
   std::vector<Trail> trails;
   std::map<uint32_t, size_t> indices;
-  const auto trail_of = [&, last = size_t{0}](const Record& record) mutable -> Trail& {
+  size_t last = 0;
+  const auto trail_of = [&](const Record& record) -> Trail& {
     const auto site = static_cast<Site>(record.site);
-    if (trails.empty() || trails[last].site != site || trails[last].manner != record.manner) {
+    const auto is_its = [&](size_t index) {
+      return index < trails.size() && trails[index].site == site &&
+             trails[index].manner == record.manner;
+    };
+    if (is_its(last)) return trails[last];
+    // A line's records mostly come in the same order as the last line's.
+    last = last + 1 < trails.size() ? last + 1 : 0;
+    if (!is_its(last)) {
       const Manner manner = record.manner;
       const uint32_t key = uint32_t{record.site} << 8 | static_cast<uint32_t>(manner.kind) << 4 |
                            static_cast<uint32_t>(manner.strength) << 1 | manner.is_volatile;
@@ -47,7 +55,7 @@ std::vector<Trail> trails_of(const GlobalShadow& shadow) {
     return trails[last];
   };
   std::vector<Record> sorted;
-  shadow.for_each_line([&, trail_of = trail_of](engine::Address address, const Line& line) mutable {
+  const auto add = [&](engine::Address address, const Line& line) {
     std::span<const Record> records = line.records();
     if (!std::ranges::is_sorted(records, {}, &Record::begin)) {
       sorted.assign(records.begin(), records.end());
@@ -57,7 +65,8 @@ std::vector<Trail> trails_of(const GlobalShadow& shadow) {
     for (const Record& record : records) {
       trail_of(record).add({address + record.begin, address + record.end});
     }
-  });
+  };
+  for (const GlobalShadow::Page& page : pages) page.for_each_line(add);
   return trails;
 }
 

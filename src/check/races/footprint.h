@@ -49,7 +49,7 @@ struct Footprint {
   [[nodiscard]] size_t bytes() const;
 };
 
-[[nodiscard]] std::vector<Trail> trails_of(const GlobalShadow& shadow);
+[[nodiscard]] std::vector<Trail> trails_of(std::span<const GlobalShadow::Page> pages);
 [[nodiscard]] Footprint footprint_of(const device::Transfer& transfer);
 
 }  // namespace wg::check

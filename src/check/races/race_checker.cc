@@ -1,6 +1,7 @@
 // Races, by happens-before: within each launch by thread, and between operations by footprint.
 
 #include "check/checker.h"
+#include "check/races/launch_trails.h"
 #include "check/races/parent_races.h"
 #include "check/races/race_causes.h"
 #include "check/races/race_probe.h"
@@ -30,16 +31,27 @@ class LaunchRaceChecker final : public LaunchChecker {
     return probes_.emplace_back(std::make_unique<RaceProbe>(races_, pool_)).get();
   }
 
+  void sum_up(engine::WorkerPool& workers) override {
+    std::vector<ReadMarks::Page> marks;
+    for (const std::unique_ptr<RaceProbe>& probe : probes_) {
+      const std::span<const ReadMarks::Page> own = probe->read_marks().pages();
+      marks.insert(marks.end(), own.begin(), own.end());
+    }
+    trails_ = launch_trails(races_.shadow, std::move(marks), workers);
+  }
+
   void on_end(Ending /*ending*/) override {
+    if (!trails_) {
+      engine::WorkerPool this_thread(1);
+      sum_up(this_thread);
+    }
     const LaunchScene& launch = races_.launch;
     Footprint footprint{.operation = launch.operation,
-                        .trails = trails_of(races_.shadow),
+                        .trails = std::move(*trails_),
                         .kernel = std::string(launch.launch.kernel().entry().name)};
     Tally all;
-    ReadMarks marks;
     for (const std::unique_ptr<RaceProbe>& probe : probes_) {
       all.take(probe->tally);
-      marks.take(probe->read_marks);
       if (probe->has_written_elsewhere) {
         targets_.is_known = false;
         launch.scene.sink.not_checked(
@@ -55,7 +67,6 @@ class LaunchRaceChecker final : public LaunchChecker {
       }
     }
     for (report::Finding& race : one_for_each_cause(all)) launch.report(std::move(race));
-    marks.add_trails(footprint.trails);
     parents_.compare(footprint);
     parents_.keep(launch, footprint, races_.shadow, points_.take());
     streams_.add(std::move(footprint));
@@ -69,6 +80,7 @@ class LaunchRaceChecker final : public LaunchChecker {
   ParentRaces& parents_;
   LaunchPoints points_;
   std::vector<std::unique_ptr<RaceProbe>> probes_;
+  std::optional<std::vector<Trail>> trails_;
 };
 
 class RaceChecker final : public Checker {

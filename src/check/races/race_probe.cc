@@ -8,6 +8,7 @@
 #include "check/races/parent_races.h"
 #include "check/races/race_report.h"
 #include "check/races/stored_values.h"
+#include "check/races/write_turn.h"
 #include "engine/effects/effects.h"
 
 namespace wg::check {
@@ -38,6 +39,14 @@ Manner manner_of(const ir::Instruction& instruction, AccessKind kind, bool is_sh
 
 bool is_observing_atomic(const Step& step) {
   return step.instruction().opcode == Opcode::Atomic && step.op->details[1] != 0;
+}
+
+bool is_strong_global_write(const Step& step) {
+  const ir::Instruction& instruction = step.instruction();
+  const auto is_global = [](const Piece& piece) { return piece.space() == ir::Space::Global; };
+  return instruction.order != Order::Plain &&
+         (instruction.opcode == Opcode::Atomic || instruction.opcode == Opcode::Store) &&
+         std::ranges::any_of(step.accesses[0].pieces(), is_global);
 }
 
 template <typename Shadow>
@@ -107,35 +116,24 @@ void RaceProbe::on_block_start(engine::Block& block) {
   new_span(state);
 }
 
-// An observing atomic forgets the other blocks' strong writes that have been noted, as having come
-// before it. So none of those may be between its note and its write, nor start until it is done.
-void RaceProbe::take_turn(const Step& step) {
-  const Opcode opcode = step.instruction().opcode;
-  const auto is_global = [](const Piece& piece) { return piece.space() == ir::Space::Global; };
-  if ((opcode != Opcode::Atomic && opcode != Opcode::Store) ||
-      std::ranges::none_of(step.accesses[0].pieces(), is_global)) {
-    return;
-  }
-  if (is_observing_atomic(step)) {
-    step.locks.exclusive = std::unique_lock(shared_.strong_writes);
-  } else {
-    step.locks.shared = std::shared_lock(shared_.strong_writes);
-  }
-}
-
 void RaceProbe::before(const Step& step) {
   BlockState& block = *blocks_[step.block().slot];
   if (step.accesses.empty()) return note_ordering(step, block);
   wants_after = 0;
   const Order order = step.instruction().order;
-  if (order != Order::Plain && !is_alone_) take_turn(step);
+  if (!is_alone_ && is_strong_global_write(step)) {
+    step.runner = this;
+    if (is_observing_atomic(step)) wants_after = kAccesses;
+    return;
+  }
   for (const engine::GangAccess& access : step.accesses) {
-    if (!access.is_in_frame) note_access(step, access, block);
+    if (!access.is_in_frame) note_access(step, access, access.pieces(), block);
   }
   if (order == Order::Plain) return;
   // Posted before the write and read after the read, a message is never missed on another worker.
   const Opcode opcode = step.instruction().opcode;
-  if (opcode != Opcode::Load && opcode != Opcode::PhaseTest) release(step, block);
+  if (opcode != Opcode::Load && opcode != Opcode::PhaseTest && release(step, block))
+    block.clocks.tick();
   if (opcode == Opcode::Load || opcode == Opcode::PhaseTest || is_observing_atomic(step)) {
     wants_after = kAccesses;
   }
@@ -149,26 +147,49 @@ void RaceProbe::after(const Step& step) {
       !acquires(step.instruction().order)) {
     block.locks.on_swap(step);
   }
-  const Record pattern{.block = block.clocks.block(),
-                       .manner = manner_of(step.instruction(), AccessKind::Atomic, false, false)};
-  for (const Piece& piece : step.accesses[0].pieces()) {
-    if (piece.space() != ir::Space::Global) continue;
-    for_each_record(piece, 0, pattern, [&](Address address, const Record& record) {
-      Line& line = global_.line_at(address);
-      const std::lock_guard lock(line);
-      line.forget_observed(record, arena_);
-    });
-  }
+  if (step.runner == this) return;
+  for (const Piece& piece : step.accesses[0].pieces()) forget_observed(step, piece, block);
 }
 
-void RaceProbe::note_access(const Step& step, const engine::GangAccess& access, BlockState& block) {
+void RaceProbe::forget_observed(const Step& step, const Piece& piece, const BlockState& block) {
+  if (piece.space() != ir::Space::Global) return;
+  const Record pattern{.block = block.clocks.block(),
+                       .manner = manner_of(step.instruction(), AccessKind::Atomic, false, false)};
+  for_each_record(piece, 0, pattern, [&](Address address, const Record& record) {
+    Line& line = global_.line_at(address);
+    const std::lock_guard lock(line);
+    line.forget_observed(record, arena_);
+  });
+}
+
+// An observing atomic forgets the other blocks' strong writes that have been noted, as having come
+// before it. So among workers, each piece of such a write is noted and made in one turn.
+const engine::Op* RaceProbe::run(const Step& step) {
+  BlockState& block = *blocks_[step.block().slot];
+  const engine::GangAccess& access = step.accesses[0];
+  const engine::GangMask all = step.cursor.active;
+  const bool ticks = release(step, block);
+  for (const Piece& piece : access.pieces()) {
+    step.executor().set_active(engine::GangMask::of_warp(piece.warp, piece.mask()));
+    const WriteTurn turn(piece);
+    note_access(step, access, {&piece, 1}, block);
+    if (step.op->run(step.cursor, step.op) == nullptr) return nullptr;
+    if (is_observing_atomic(step)) forget_observed(step, piece, block);
+  }
+  step.executor().set_active(all);
+  if (ticks) block.clocks.tick();
+  return step.op + 1;
+}
+
+void RaceProbe::note_access(const Step& step, const engine::GangAccess& access,
+                            std::span<const Piece> pieces, BlockState& block) {
   Visit visit{step,
               access,
               block,
               {block.clocks, block.span, arena_, races_, is_observing_atomic(step)},
               {block.clocks.block(), block.clocks.now()}};
   const uint32_t unused = engine::unused_tail(step.op);
-  for (std::span<const Piece> pieces = access.pieces(); !pieces.empty();) {
+  while (!pieces.empty()) {
     // Only a generic access can have pieces in several spaces.
     const ir::Space space = pieces.front().space();
     size_t count = pieces.size();
@@ -222,7 +243,7 @@ void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
   for (const Piece& piece : pieces) {
     if (!written_.may_hold(piece.address)) {
       if (!manner.writes()) {
-        read_marks.mark(visit.pattern, piece.address, piece.bytes());
+        read_marks_.mark(visit.pattern, piece.address, piece.bytes());
         continue;
       }
       has_written_elsewhere = true;

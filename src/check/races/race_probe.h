@@ -25,7 +25,6 @@ struct LaunchRaces {
   FinishedReads finished_reads;
   std::atomic<uint32_t> next_span = 0;
   LaunchPoints* launch_points = nullptr;  // Null unless it may launch work.
-  std::shared_mutex strong_writes;        // See RaceProbe::take_turn.
 };
 
 class RaceProbe final : public Probe {
@@ -33,6 +32,7 @@ class RaceProbe final : public Probe {
   RaceProbe(LaunchRaces& shared, ChunkPool& pool);
 
   void before(const Step& step) override;
+  const engine::Op* run(const Step& step) override;
   void after(const Step& step) override;
   void on_block_start(engine::Block& block) override;
   void on_barrier(engine::Block& block, uint32_t id, SiteCache& sites) override;
@@ -45,7 +45,7 @@ class RaceProbe final : public Probe {
   bool has_polled = false;
   bool is_past_limits = false;
   // Reads of objects that the launch was not expected to write, and whether it did after all.
-  ReadMarks read_marks;
+  [[nodiscard]] const ReadMarks& read_marks() const { return read_marks_; }
   bool has_written_elsewhere = false;
 
  private:
@@ -73,8 +73,9 @@ class RaceProbe final : public Probe {
   };
 
   void new_span(BlockState& block);
-  void take_turn(const Step& step);
-  void note_access(const Step& step, const engine::GangAccess& access, BlockState& block);
+  void note_access(const Step& step, const engine::GangAccess& access,
+                   std::span<const engine::Piece> pieces, BlockState& block);
+  void forget_observed(const Step& step, const engine::Piece& piece, const BlockState& block);
   void note_shared(Visit& visit, std::span<const engine::Piece> pieces);
   void note_global(Visit& visit, std::span<const engine::Piece> pieces);
   void note_record(Visit& visit, const engine::Piece& piece, Line& line, engine::Address address,
@@ -83,7 +84,8 @@ class RaceProbe final : public Probe {
                                  const Record& record, const Race& race, bool has_same_value);
   void report(const Visit& visit, const engine::Piece& piece, engine::Address line,
               const Record& record, const Race& race, bool has_same_value);
-  void release(const Step& step, BlockState& block);
+  // True if the block's clock has to tick once the access has been noted.
+  [[nodiscard]] bool release(const Step& step, BlockState& block);
   void acquire(const Step& step, BlockState& block);
   void note_ordering(const Step& step, BlockState& block);
 
@@ -93,6 +95,7 @@ class RaceProbe final : public Probe {
   WrittenObjects written_;
   Arena arena_;
   GlobalShadow::Port global_;
+  ReadMarks read_marks_{arena_};
   std::vector<std::unique_ptr<BlockState>> blocks_;
   std::vector<Race> races_;
   std::map<std::tuple<Site, Site, bool>, bool> is_librarys_own_;  // The third: the values agree.

@@ -33,14 +33,14 @@ void for_each_place(const Step& step, const Piece& piece, Visit visit) {
 
 }  // namespace
 
-void RaceProbe::release(const Step& step, BlockState& block) {
+bool RaceProbe::release(const Step& step, BlockState& block) {
   const ir::Instruction& instruction = step.instruction();
   const bool is_release = releases(instruction.order);
   if (instruction.opcode == Opcode::Store && instruction.order == Order::Relaxed &&
       extent_of(instruction) == Extent::Device && block.clocks.last_barrier() != 0) {
     shared_.finished_reads.announce(block.clocks.block(), block.clocks.last_barrier());
   }
-  if (!is_release && !block.clocks.has_any_fenced()) return;
+  if (!is_release && !block.clocks.has_any_fenced()) return false;
   for (const Piece& piece : step.accesses[0].pieces()) {
     if (!synchronises(step, piece)) continue;
     if (!is_release &&
@@ -62,7 +62,7 @@ void RaceProbe::release(const Step& step, BlockState& block) {
       }
     });
   }
-  if (is_release) block.clocks.tick();
+  return is_release;
 }
 
 void RaceProbe::acquire(const Step& step, BlockState& block) {

@@ -2,34 +2,35 @@
 
 namespace wg::check {
 
-ReadMarks::Page* ReadMarks::add_page(Key key, Manner manner) {
-  Page& page = pages_[key];
-  page.manner = manner;
-  return &page;
-}
-
-void ReadMarks::take(ReadMarks& other) {
-  pages_.merge(other.pages_);
-  for (const auto& [key, page] : other.pages_) {
-    auto& bits = pages_.at(key).bits;
-    for (size_t index = 0; index < bits.size(); ++index) bits[index] |= page.bits[index];
+uint64_t* ReadMarks::find_or_add(Key key, Manner manner) {
+  uint64_t*& bits = known_[key];
+  if (bits == nullptr) {
+    constexpr size_t kRecords = kPageWords * sizeof(uint64_t) / sizeof(Record);
+    bits = reinterpret_cast<uint64_t*>(arena_.take(std::countr_zero(kRecords)));
+    std::uninitialized_value_construct_n(bits, kPageWords);
+    pages_.push_back({key, manner, bits});
   }
-  other.pages_.clear();
-  other.recent_ = {};
+  return bits;
 }
 
-void ReadMarks::add_trails(std::vector<Trail>& trails) const {
+std::vector<Trail> ReadMarks::trails_of(std::span<const Page> pages) {
+  std::vector<Trail> trails;
   std::optional<uint32_t> site;
-  std::vector<Key> keys;
-  keys.reserve(pages_.size());
-  for (const auto& [key, page] : pages_) keys.push_back(key);
-  std::ranges::sort(keys);
-  for (const Key& key : keys) {
-    const Page& page = pages_.at(key);
-    if (site != key.first) trails.push_back({static_cast<Site>(key.first >> 2), page.manner});
+  while (!pages.empty()) {
+    const Key key = pages.front().key;
+    if (site != key.first)
+      trails.push_back({static_cast<Site>(key.first >> 2), pages.front().manner});
     site = key.first;
+    std::array<uint64_t, kPageWords> words{};
+    for (; !pages.empty() && pages.front().key == key; pages = pages.subspan(1)) {
+      for (size_t index = 0; index < kPageWords; ++index) words[index] |= pages.front().bits[index];
+    }
     engine::Address address = key.second * kPageBytes;
-    for (uint64_t bits : page.bits) {
+    if (std::ranges::all_of(words, [](uint64_t bits) { return ~bits == 0; })) {
+      trails.back().add({address, address + kPageBytes});
+      continue;
+    }
+    for (uint64_t bits : words) {
       while (bits != 0) {
         const uint32_t begin = std::countr_zero(bits);
         const uint32_t end = begin + std::countr_one(bits >> begin);
@@ -39,6 +40,7 @@ void ReadMarks::add_trails(std::vector<Trail>& trails) const {
       address += 64;
     }
   }
+  return trails;
 }
 
 }  // namespace wg::check

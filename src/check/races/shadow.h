@@ -1,6 +1,7 @@
 // Finds the Line of an address.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "check/races/line.h"
@@ -39,21 +40,44 @@ class GlobalShadow {
     std::array<Entry, 1U << kRecentBits> recent_;
   };
 
-  // Calls visit(address, line) in order of address. No worker may be running.
-  template <typename Visit>
-  void for_each_line(Visit visit) const {
-    for (const auto& [page, lines] : pages_) {
+  struct Page {
+    uint64_t number = 0;
+    const Line* lines = nullptr;
+
+    // Calls visit(address, line) in order of address.
+    template <typename Visit>
+    void for_each_line(Visit visit) const {
       for (uint64_t line = 0; line < kPageLines; ++line) {
         if (!lines[line].records().empty())
-          visit((page * kPageLines + line) * kLineBytes, lines[line]);
+          visit((number * kPageLines + line) * kLineBytes, lines[line]);
       }
     }
+  };
+
+  // In order of address. No worker may be running.
+  [[nodiscard]] std::vector<Page> pages() const {
+    std::vector<Page> all;
+    for (const Shard& shard : shards_) {
+      for (const auto& [number, lines] : shard.pages) all.push_back({number, lines});
+    }
+    std::ranges::sort(all, {}, &Page::number);
+    return all;
+  }
+  template <typename Visit>
+  void for_each_line(Visit visit) const {
+    for (const Page& page : pages()) page.for_each_line(visit);
   }
 
  private:
+  struct alignas(64) Shard {
+    std::mutex mutex;
+    std::map<uint64_t, Line*> pages;
+  };
+
   Line* page(uint64_t number, Arena& arena) {
-    const std::lock_guard lock(mutex_);
-    Line*& lines = pages_[number];
+    Shard& shard = shards_[number % shards_.size()];
+    const std::lock_guard lock(shard.mutex);
+    Line*& lines = shard.pages[number];
     if (lines == nullptr) {
       lines = reinterpret_cast<Line*>(arena.take(kPageBits + 1));
       std::uninitialized_value_construct_n(lines, kPageLines);
@@ -61,8 +85,7 @@ class GlobalShadow {
     return lines;
   }
 
-  std::mutex mutex_;
-  std::map<uint64_t, Line*> pages_;
+  std::array<Shard, 61> shards_;
 };
 
 // One block's shared memory. Nothing before its last full barrier matters, but for pending copies.
