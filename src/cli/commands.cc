@@ -87,6 +87,7 @@ int run_command(const Request& request) {
   ClientCount clients;
   device::ServerOptions options = server_options(request);
   options.observer = &clients;
+  options.overlaps_launches = true;
   Supervisor supervisor;
   device::Server server(options);
   const ProgramFacts program = check_program(command.path, request.architecture);

@@ -91,6 +91,12 @@ void KernelRun::interrupt() {
   if (launch_) launch_->interrupt();
 }
 
+// A family's launches count on having the executor to themselves.
+uint64_t KernelRun::width() const {
+  const bool is_alone = !gpu_.options.overlaps_launches || order_.runtime || order_.parent != 0;
+  return is_alone ? kAllWorkers : order_.config.grid.count();
+}
+
 void KernelRun::abandon() {
   abandoned_ = true;
   interrupt();

@@ -46,6 +46,7 @@ class KernelRun final : public Job {
 
   Turn take_turn(engine::WorkerPool& workers) override;
   void interrupt() override;
+  [[nodiscard]] uint64_t width() const override;
   // Makes it end soon, wherever it has got to. For any thread.
   void abandon();
   // Its LaunchConfig::id, once it has begun. For the executor's thread.

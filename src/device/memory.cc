@@ -125,7 +125,9 @@ wire::Allocation Memory::allocate(Order order) {
 std::pair<std::shared_ptr<const Memory::Region>, uint64_t> Memory::place(MemoryKind kind,
                                                                          uint64_t size) {
   if (kind == MemoryKind::Device) {
-    return {new_region(size, size < 16 * kPageBytes ? kAlignment : kPageBytes), 0};
+    auto region = new_region(size, size < 16 * kPageBytes ? kAlignment : kPageBytes);
+    store_->use_huge_pages(region->piece);
+    return {std::move(region), 0};
   }
   if (host_visible_count_ < kMostLoneMappings || size > kMostBytesInSlab) {
     return {new_region(size, kPageBytes), 0};
@@ -289,7 +291,7 @@ void Memory::erase(engine::Address address) {
   if (!allocation.is_imported)
     used_by(allocation.kind, allocation.device) -= cost_of(allocation.kind, allocation.size);
   host_visible_count_ -= allocation.kind != MemoryKind::Device ? 1 : 0;
-  if (running_) put_aside_.push_back(std::move(entry.bytes));
+  if (!running_.empty()) put_aside_.emplace_back(uses_, std::move(entry.bytes));
 }
 
 void Memory::free(engine::Address address) {
@@ -357,13 +359,14 @@ bool Memory::write(engine::Address address, std::span<const std::byte> from) {
 
 Memory::InUse::InUse(Memory& memory) : memory_(memory) {
   const std::lock_guard lock(memory_.mutex_);
-  memory_.running_ = true;
+  memory_.running_.push_back(number_ = ++memory_.uses_);
 }
 
 Memory::InUse::~InUse() {
   const std::lock_guard lock(memory_.mutex_);
-  memory_.running_ = false;
-  memory_.put_aside_.clear();
+  std::erase(memory_.running_, number_);
+  const uint64_t oldest = memory_.running_.empty() ? ~uint64_t{0} : memory_.running_.front();
+  std::erase_if(memory_.put_aside_, [&](const auto& each) { return each.first < oldest; });
 }
 
 }  // namespace wg::device

@@ -100,7 +100,7 @@ class Memory {
   [[nodiscard]] bool write(engine::Address address, std::span<const std::byte> from);
 
   // A running kernel may go on using an object that has been freed. While this exists, the bytes of
-  // such objects are put aside, not unmapped or given to another. One at a time.
+  // such objects are put aside, not unmapped or given to another.
   class InUse {
    public:
     explicit InUse(Memory& memory);
@@ -108,6 +108,7 @@ class Memory {
 
    private:
     Memory& memory_;
+    uint64_t number_ = 0;
   };
 
  private:
@@ -158,8 +159,10 @@ class Memory {
   std::shared_ptr<const Region> slab_;
   uint64_t slab_used_ = 0;
 
-  bool running_ = false;
-  std::vector<std::shared_ptr<const void>> put_aside_;
+  uint64_t uses_ = 0;
+  std::vector<uint64_t> running_;  // The numbers of the InUse that exist, in order.
+  // Each with the number of the newest InUse that may still reach it.
+  std::vector<std::pair<uint64_t, std::shared_ptr<const void>>> put_aside_;
 };
 
 }  // namespace wg::device

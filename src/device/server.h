@@ -29,6 +29,8 @@ struct ServerOptions {
   // lines; it has no "warpglass: " in front and no newline at its end.
   std::function<void(std::string_view)> tell_user;
   Observer* observer = nullptr;  // Must outlive the server.
+  // Launches that leave workers idle may run side by side, and the observer is ready for that.
+  bool overlaps_launches = false;
   // The observer listens to each process and reports its faults, so the device tells only of its
   // own failures. Clients then send their stacks and watch the host's accesses.
   bool checking = false;

@@ -21,7 +21,8 @@ struct Launch::State {
   void make_workers(Decoding decoding, uint64_t count) {
     context.prepare(decoding);
     coordination.workers = std::clamp<uint64_t>(context.config.grid.count(), 1, count);
-    context.has_one_worker = coordination.workers == 1;
+    // Workers that it does not need may be running another launch.
+    context.has_one_worker = count == 1;
     for (uint32_t index = 0; index < coordination.workers; ++index) {
       workers.push_back(std::make_unique<Worker>(context, coordination, index));
     }

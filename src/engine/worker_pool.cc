@@ -18,12 +18,7 @@ void wait_for_change(const std::atomic<uint32_t>& value, uint32_t old) {
 
 }  // namespace
 
-WorkerPool::WorkerPool(uint32_t size) : mailboxes_(size) {
-  WG_INVARIANT(size > 0);
-  for (uint32_t worker = 1; worker < size; ++worker) {
-    threads_.emplace_back([this, worker] { serve(worker); });
-  }
-}
+WorkerPool::WorkerPool(uint32_t size) : mailboxes_(size) { WG_INVARIANT(size > 0); }
 
 WorkerPool::~WorkerPool() {
   job_ = nullptr;
@@ -36,6 +31,9 @@ WorkerPool::~WorkerPool() {
 
 void WorkerPool::run(uint32_t count, const std::function<void(uint32_t)>& job) {
   WG_INVARIANT(count > 0 && count <= size());
+  for (auto worker = static_cast<uint32_t>(threads_.size() + 1); worker < count; ++worker) {
+    threads_.emplace_back([this, worker] { serve(worker); });
+  }
   job_ = &job;
   unfinished_ = count - 1;
   for (uint32_t worker = 1; worker < count; ++worker) {

@@ -9,7 +9,7 @@
 
 namespace wg::engine {
 
-// The caller of run() is worker 0, so a pool of one starts no thread. One run() at a time.
+// The caller of run() is worker 0, and other threads start when first needed. One run() at a time.
 class WorkerPool {
  public:
   explicit WorkerPool(uint32_t size);
@@ -17,7 +17,7 @@ class WorkerPool {
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
 
-  [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(threads_.size()) + 1; }
+  [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(mailboxes_.size()); }
   // Calls job(0) ... job(count - 1), each on its own thread, and waits for them all.
   void run(uint32_t count, const std::function<void(uint32_t)>& job);
 
