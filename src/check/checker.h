@@ -84,6 +84,7 @@ class Checker {
 [[nodiscard]] std::unique_ptr<Checker> make_definedness_checker(Scene& scene);
 [[nodiscard]] std::unique_ptr<Checker> make_race_checker(Scene& scene);
 [[nodiscard]] std::unique_ptr<Checker> make_barrier_checker(Scene& scene);
+[[nodiscard]] std::unique_ptr<Checker> make_matrix_checker(Scene& scene);
 // Hangs, and whatever else ends a launch: asserts, traps, stack overflows.
 [[nodiscard]] std::unique_ptr<Checker> make_progress_checker(Scene& scene);
 [[nodiscard]] std::unique_ptr<Checker> make_nan_checker(Scene& scene);

@@ -35,7 +35,7 @@ class CheckedProcess final : public device::Listener {
     }));
     // A launch's findings come in this order, so causes go before what follows from them.
     for (const auto make : {make_memory_checker, make_definedness_checker, make_barrier_checker,
-                            make_race_checker, make_progress_checker}) {
+                            make_matrix_checker, make_race_checker, make_progress_checker}) {
       add(make(scene_));
     }
     if (options.nan) add(make_nan_checker(scene_));

@@ -39,9 +39,10 @@ std::vector<Waiters> find_waiters(const Block& block) {
 }
 
 std::string describe(const Waiters& waiters, const Block& block) {
+  const bool is_named = waiters.barrier < Block::kNamedBarriers;
   std::string text = std::to_string(waiters.count) +
-                     (waiters.count == 1 ? " thread waits" : " threads wait") + " at barrier " +
-                     std::to_string(waiters.barrier);
+                     (waiters.count == 1 ? " thread waits at " : " threads wait at ") +
+                     (is_named ? "barrier " + std::to_string(waiters.barrier) : "wgmma.wait_group");
   if (const ir::LocationId id = waiters.place.get().location; id != ir::kNoLocation) {
     const ir::SourceLocation& at = waiters.place.function->locations[id];
     text += " (" + std::string(at.file.substr(at.file.rfind('/') + 1)) + ":" +

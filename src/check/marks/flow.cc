@@ -4,6 +4,7 @@
 #include "check/marks/operands.h"
 #include "device/services/printf_format.h"
 #include "engine/effects/collectives.h"
+#include "engine/matrices/matrices.h"
 
 namespace wg::check {
 namespace {
@@ -138,6 +139,8 @@ void Flow::before(const Step& step) {
     before_control(step);
   } else if (opcode >= Opcode::WarpSync && opcode <= Opcode::Elect) {
     if (rows_.any()) use_row(step, step.op->slots[engine::CollectiveSlots::kMembers], Use::Mask);
+  } else if (engine::is_matrix(opcode)) {
+    if (rows_.any()) before_matrix(step);
   } else if (opcode != Opcode::BarrierReduce) {
     before_other(step);
   }

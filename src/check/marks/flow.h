@@ -136,6 +136,8 @@ class Flow : public Probe {
   // flow_arithmetic.cc
   void before_arithmetic(const Step& step);
   void follow_arithmetic(const Step& step, const GangMask& lanes);
+  // flow_matrices.cc
+  void before_matrix(const Step& step);
   // flow_memory.cc
   void before_access(const Step& step);
   void after_access(const Step& step);

@@ -214,6 +214,17 @@ Bits by_halves(const ir::Instruction& instruction, std::span<const Input> inputs
   return {whole_halves(marked)};
 }
 
+bool is_fp8_pair(Type type) { return type == Type::E4M3x2 || type == Type::E5M2x2; }
+
+// For a conversion to or from such a pair.
+Bits by_pairs(const ir::Instruction& instruction, std::span<const Input> inputs) {
+  const uint32_t from = ir::bits_of(instruction.source_type) / (inputs.size() == 2 ? 1 : 2);
+  const uint32_t to = ir::bits_of(instruction.type) / 2;
+  const uint64_t low = inputs.back().mark.bits & low_bits(from);
+  const uint64_t high = inputs[0].mark.bits >> (inputs.size() == 2 ? 0 : from) & low_bits(from);
+  return {(low != 0 ? low_bits(to) : 0) | (high != 0 ? low_bits(to) << to : 0)};
+}
+
 Bits follow_integer(const ir::Instruction& instruction, std::span<const Input> inputs) {
   const uint32_t width = ir::bits_of(instruction.type);
   switch (instruction.opcode) {
@@ -310,7 +321,9 @@ Outcome follow(const ir::Instruction& instruction, std::span<const Input> inputs
   if (is_plain && (opcode == Opcode::Minimum || opcode == Opcode::Maximum) && inputs.size() == 2) {
     return extreme(instruction, inputs);
   }
+  const bool has_fp8 = is_fp8_pair(instruction.type) || is_fp8_pair(instruction.source_type);
   const Bits bits = is_plain                           ? follow_integer(instruction, inputs)
+                    : has_fp8                          ? by_pairs(instruction, inputs)
                     : has_two_halves(instruction.type) ? by_halves(instruction, inputs)
                                                        : Bits{};
   return {{bits.marked, any_origin(inputs)}, bits.computes};

@@ -9,6 +9,7 @@
 #include "check/marks/flow.h"
 #include "check/marks/operands.h"
 #include "check/nan/domain_errors.h"
+#include "check/nan/matrix_nans.h"
 #include "check/nan/numbers.h"
 #include "check/tally.h"
 #include "device/services/source_frames.h"
@@ -40,11 +41,11 @@ bool computes_float(const ir::Instruction& instruction) {
          opcode != Opcode::Classify;
 }
 
-// In every format, a NaN's highest 16 bits have these five set.
+// In every format, a NaN's highest 16 bits have these five set. One that became fp8 is all ones.
 bool holds_nan(Mark mark, uint64_t value) {
   constexpr uint64_t kExponent = 0x7c00;
   for (uint64_t bits = mark.bits & value; bits != 0; bits >>= 16) {
-    if ((bits & kExponent) == kExponent) return true;
+    if ((bits & kExponent) == kExponent || (bits & 0x7f) == 0x7f) return true;
   }
   return false;
 }
@@ -58,7 +59,7 @@ device::SourceFrame own_line(const Sites& sites, Site site) {
 class NanFlow final : public Flow {
  public:
   NanFlow(const LaunchScene& launch, Origins& origins)
-      : Flow(launch, origins, false, kArithmetic) {}
+      : Flow(launch, origins, false, kArithmetic | kOthers) {}
 
   void before(const Step& step) override {
     const ir::Instruction& instruction = step.instruction();
@@ -66,6 +67,7 @@ class NanFlow final : public Flow {
     if (reads_floats(instruction) && registers(step).any()) drop_stale_marks(step);
     if (is_float_sum(instruction)) watch_infinite_addends(step);
     Flow::before(step);
+    if (instruction.opcode == Opcode::MatrixMultiply) check_product(step);
   }
 
   void after(const Step& step) override {
@@ -174,6 +176,19 @@ class NanFlow final : public Flow {
     registers(step).add(result, at.warp, at.lane, mark);
   }
 
+  void check_product(const Step& step) {
+    RegisterMarks& own = registers(step);
+    for (uint32_t warp = step.cursor.first; warp < step.cursor.end; ++warp) {
+      if (step.cursor.active[warp] == 0) continue;
+      for (const auto& [sum, opcode, numbers] : find_matrix_nans({step.cursor, step.op, warp})) {
+        const engine::Slot result = step.op->slots[sum.operand];
+        const uint64_t bits = own.get(result, warp, sum.lane).bits | sum.mask();
+        own.add(result, warp, sum.lane, {bits, made(step, {warp, sum.lane}, opcode, numbers)});
+      }
+    }
+    update_wants();
+  }
+
   Origin made(const Step& step, Lane at, Opcode opcode, const std::vector<double>& numbers) {
     const Site site = step.site();
     const auto make = [&] {
@@ -277,7 +292,9 @@ class NanFlow final : public Flow {
 
   // Whether a floating-point result is still a NaN is seen once it is there.
   Origin computed(Origin copied, Site site, const ir::Instruction& instruction) override {
-    const bool keeps = computes_float(instruction) || is_float_sum(instruction);
+    const bool keeps =
+        computes_float(instruction) || is_float_sum(instruction) ||
+        (instruction.opcode == Opcode::MatrixMultiply && ir::is_float(instruction.type));
     return keeps ? copied : swallowed(copied, site, instruction);
   }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/arithmetic/half.h"
+#include "engine/arithmetic/fp8.h"
 
 namespace wg::check {
 namespace {
@@ -37,16 +37,21 @@ template <typename Lane>
   return above(lanes, ~uint64_t{0} >> 1, uint64_t{0x7ff} << 52);
 }
 
+bool is_fp8_pair(Type type) { return type == Type::E4M3x2 || type == Type::E5M2x2; }
 bool is_brain_float(Type type) { return type == Type::BF16 || type == Type::BF16x2; }
 
 }  // namespace
 
-uint32_t elements_of(Type type) { return type == Type::F16x2 || type == Type::BF16x2 ? 2 : 1; }
+uint32_t elements_of(Type type) {
+  return type == Type::F16x2 || type == Type::BF16x2 || is_fp8_pair(type) ? 2 : 1;
+}
 
 double number_in(uint64_t bits, Type type, uint32_t element) {
   if (type == Type::F64) return std::bit_cast<double>(bits);
   const auto word = static_cast<uint32_t>(bits);
   if (type == Type::F32 || type == Type::TF32) return std::bit_cast<float>(word);
+  if (type == Type::E4M3x2) return engine::arithmetic::E4M3::widen(word >> 8 * element);
+  if (type == Type::E5M2x2) return engine::arithmetic::E5M2::widen(word >> 8 * element);
   return is_brain_float(type) ? BF16::widen(word >> 16 * element)
                               : F16::widen(word >> 16 * element);
 }
@@ -55,6 +60,10 @@ LaneMask nan_lanes(const std::byte* row, Type type) {
   if (type == Type::F64) return nan_doubles(reinterpret_cast<const uint64_t*>(row));
   const auto* words = reinterpret_cast<const uint32_t*>(row);
   if (type == Type::F32 || type == Type::TF32) return words_above(words, ~0U >> 1, 0xffU << 23);
+  if (is_fp8_pair(type)) {
+    const uint32_t largest = type == Type::E4M3x2 ? 0x7e : 0x7c;
+    return words_above(words, 0x7f, largest) | words_above(words, 0x7f00, largest << 8);
+  }
   const uint32_t infinity = is_brain_float(type) ? BF16::kExponentMask : F16::kExponentMask;
   const LaneMask low = words_above(words, 0x7fff, infinity);
   return elements_of(type) == 1 ? low : low | words_above(words, 0x7fffU << 16, infinity << 16);

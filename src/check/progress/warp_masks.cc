@@ -71,9 +71,35 @@ void WarpMasks::note_dissent(const Step& step, uint32_t warp, const uint32_t* ma
   }
 }
 
+// All 32 lanes have to be at one instruction.
+void WarpMasks::on_matrix_meeting(const engine::Block& block, const engine::WarpMeeting& meeting,
+                                  SiteCache& sites) {
+  const engine::WarpMeeting::Party& first = meeting.parties[0];
+  LaneMask lanes = 0;
+  for (const auto& party : meeting.parties) lanes |= party.op == first.op ? party.lanes : 0;
+  if (lanes == engine::kAllLanes) return;
+  const Site site = sites.of(meeting.gang.frames[first.frame], first.op);
+  tally_.note({site, Site::None, 0}, 1, [&] {
+    const uint32_t warp = meeting.gang.first_warp + meeting.warp;
+    const bool are_gone = (meeting.gang.live[meeting.warp] & ~lanes) == 0;
+    return report::Finding{
+        .kind = report::Kind::Barrier,
+        .message = "a matrix instruction needs its whole warp, and lacks " + lanes_text(~lanes),
+        .places = {launch_.place(report::Role::Barrier, "called", site,
+                                 {block.rank, warp * engine::kLanes + std::countr_zero(lanes)})},
+        .notes = {are_gone ? "they have exited, or the block has no such threads"
+                           : "they took another way; a GPU may hang here"},
+        .help = "make the conditions around it the same for all lanes of a warp"};
+  });
+}
+
 void WarpMasks::on_meeting(const engine::Block& block, const engine::WarpMeeting& meeting,
                            SiteCache& sites) {
   const uint32_t warp = meeting.gang.first_warp + meeting.warp;
+  if (meeting.parties[0].op->instruction->opcode == Opcode::WarpSync &&
+      meeting.parties[0].op->instruction->mode == ir::Mode::Uniform) {
+    return on_matrix_meeting(block, meeting, sites);
+  }
   const LaneMask mask = meeting.members;
   Dissent dissent;
   if (const auto node = dissents_.extract({block.rank, warp, mask})) dissent = node.mapped();

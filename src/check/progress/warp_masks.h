@@ -28,6 +28,8 @@ class WarpMasks {
     engine::LaneMask mask = 0;  // Of the first of them.
   };
 
+  void on_matrix_meeting(const engine::Block& block, const engine::WarpMeeting& meeting,
+                         SiteCache& sites);
   void note_dissent(const Step& step, uint32_t warp, const uint32_t* masks);
 
   const LaunchScene& launch_;

@@ -342,7 +342,8 @@ void Line::complete_copy(const Record& write, Arena& arena) {
     const Record record = records_[index];
     const uint32_t from = std::max(record.begin, write.begin);
     const uint32_t to = std::min(record.end, write.end);
-    if (from >= to || !record.manner.is_pending || !have_same_threads(record, write, from, to)) {
+    if (from >= to || !record.manner.is_pending || record.manner.kind != write.manner.kind ||
+        !have_same_threads(record, write, from, to)) {
       continue;
     }
     cut(index, write, arena);

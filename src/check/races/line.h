@@ -75,7 +75,7 @@ class Line {
   // Which of a line's shortcuts an access may take.
   struct Shortcut {
     Shortcut(Manner manner, const Accessor& by) : span(by.span) {
-      if (!by.clocks.is_simple() || by.observes) return;
+      if (!by.clocks.is_simple() || by.observes || manner.is_pending) return;
       if (!manner.writes()) halves |= ~0U;
       if (manner.strength == Strength::Device) halves |= uint64_t{~0U} << 32;
     }

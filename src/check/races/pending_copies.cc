@@ -12,7 +12,7 @@ void PendingCopies::clear() {
 
 void PendingCopies::add(const engine::Piece& piece, uint32_t site) {
   // Hardware has room for far fewer. A kernel that never waits is not followed past these.
-  constexpr size_t kMostForAWarp = 1 << 12;
+  constexpr size_t kMostForAWarp = 1 << 16;
   warps_with_copies_ |= 1U << piece.warp;
   if (copies_[piece.warp].size() < kMostForAWarp) copies_[piece.warp].push_back({piece, site});
 }
@@ -40,7 +40,7 @@ void PendingCopies::complete(uint32_t warp, const BlockClocks& clocks, SharedSha
   std::erase_if(copies_[warp], [&](const Copy& copy) {
     const Time time = time_if_over(copy);
     if (time == 0) return false;
-    const Record write{clocks.block(), time, copy.site, {.kind = engine::AccessKind::Write}};
+    const Record write{clocks.block(), time, copy.site, {.kind = kind_}};
     for_each_record(copy.piece, 0, write, [&](engine::Address line, const Record& record) {
       shadow.line_at(line).complete_copy(record, arena);
     });

@@ -11,6 +11,9 @@ namespace wg::check {
 
 class PendingCopies {
  public:
+  // Asynchronous reads are followed in the same way.
+  explicit PendingCopies(engine::AccessKind kind = engine::AccessKind::Write) : kind_(kind) {}
+
   [[nodiscard]] bool empty() const { return warps_with_copies_ == 0; }
   void clear();
 
@@ -41,6 +44,7 @@ class PendingCopies {
   void complete(uint32_t warp, const BlockClocks& clocks, SharedShadow& shadow, Arena& arena,
                 IsOver time_if_over);
 
+  engine::AccessKind kind_;
   uint32_t warps_with_copies_ = 0;
   std::array<std::vector<Copy>, engine::kMaxBlockThreads / engine::kLanes> copies_;
 };

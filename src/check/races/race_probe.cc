@@ -26,7 +26,8 @@ Manner manner_of(const ir::Instruction& instruction, AccessKind kind, bool is_sh
                  bool has_strict_volatile) {
   Manner manner{.kind = instruction.opcode == Opcode::PhaseInit ? AccessKind::Write : kind,
                 .is_volatile = instruction.order == Order::Volatile,
-                .is_pending = instruction.opcode == Opcode::CopyAsync && is_shared};
+                .is_pending = is_shared && (instruction.opcode == Opcode::CopyAsync ||
+                                            instruction.has(ir::Flag::Asynchronous))};
   if (manner.is_volatile) {
     manner.strength = is_shared || has_strict_volatile ? Strength::Plain : Strength::Device;
   } else if (manner.kind == AccessKind::Atomic || instruction.order != Order::Plain) {
@@ -102,6 +103,7 @@ void RaceProbe::on_block_start(engine::Block& block) {
   state.shared.clear();
   state.mailboxes.clear();
   state.copies.clear();
+  state.operands.clear();
   state.locks.clear();
   state.near_poll = state.far_poll = Site::None;
   new_span(state);
@@ -211,7 +213,8 @@ void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
     if (!visit.pattern.manner.is_pending) continue;
     Piece in_block = piece;
     in_block.warp += first_warp;
-    visit.block.copies.add(in_block, visit.pattern.site);
+    (visit.pattern.manner.writes() ? visit.block.copies : visit.block.operands)
+        .add(in_block, visit.pattern.site);
   }
 }
 

@@ -56,6 +56,7 @@ class RaceProbe final : public Probe {
     SharedShadow shared;
     Mailboxes mailboxes;
     PendingCopies copies;
+    PendingCopies operands{engine::AccessKind::Read};  // Of asynchronous matrix products.
     HeldLocks locks;
     uint32_t span = 0;
     // The last strong reads that could see a write of the same block, and of another.

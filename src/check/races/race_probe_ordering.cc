@@ -115,10 +115,13 @@ void RaceProbe::note_ordering(const Step& step, BlockState& block) {
     clocks.tick();
   } else if (instruction.opcode == Opcode::CopyCommit) {
     for_each_warp(step, [&](Lanes lanes, uint32_t /*warp*/) { block.copies.commit(lanes); });
-  } else if (instruction.opcode == Opcode::CopyWait) {
+  } else if (instruction.opcode == Opcode::MatrixCommit) {
+    for_each_warp(step, [&](Lanes lanes, uint32_t /*warp*/) { block.operands.commit(lanes); });
+  } else if (instruction.opcode == Opcode::CopyWait || instruction.opcode == Opcode::MatrixWait) {
+    PendingCopies& pending = instruction.opcode == Opcode::CopyWait ? block.copies : block.operands;
     const uint32_t left = *step.cursor.row<uint32_t>(step.op->slots[0], 0);
     for_each_warp(step, [&](Lanes lanes, uint32_t /*warp*/) {
-      block.copies.wait(lanes, left, clocks, block.shared, arena_);
+      pending.wait(lanes, left, clocks, block.shared, arena_);
     });
   }
 }

@@ -102,7 +102,11 @@ class Describer {
     const bool in_one_block = earlier_.thread.block == later_.thread.block;
     const bool are_strong =
         earlier_.manner.strength != Strength::Plain && later_.manner.strength != Strength::Plain;
-    if (earlier_.manner.is_pending) {
+    if (earlier_.manner.is_pending && !earlier_.manner.writes()) {
+      say("before the wgmma has been waited for",
+          "a wgmma reads its operands until wgmma.wait_group says that its group is done; wait "
+          "before the buffer is handed back or written again");
+    } else if (earlier_.manner.is_pending) {
       say("before the copy has been waited for",
           "wait for the copy (__pipeline_wait_prior, or the barrier that it arrives at), and only "
           "then __syncthreads(); a barrier alone does not finish it");
@@ -206,7 +210,7 @@ report::Finding describe(const ThreadRace& race, const LaunchScene& launch) {
 }
 
 std::string name_of(Manner manner) {
-  if (manner.is_pending) return "asynchronous write";
+  if (manner.is_pending) return manner.writes() ? "asynchronous write" : "asynchronous read";
   if (manner.kind == AccessKind::Atomic) return "atomic update";
   const char* how = manner.is_volatile                   ? "volatile "
                     : manner.strength != Strength::Plain ? "atomic "

@@ -36,7 +36,7 @@ struct Manner {
   engine::AccessKind kind : 2 = engine::AccessKind::Read;
   Strength strength : 2 = Strength::Plain;
   bool is_volatile : 1 = false;
-  bool is_pending : 1 = false;  // An asynchronous copy that nobody has waited for.
+  bool is_pending : 1 = false;  // Asynchronous, and nobody has waited for it.
 
   [[nodiscard]] bool writes() const { return kind != engine::AccessKind::Read; }
   [[nodiscard]] bool conflicts_with(Manner other, bool in_one_block) const {
@@ -45,6 +45,7 @@ struct Manner {
   }
   // Whether all that would conflict with the other conflicts with this too.
   [[nodiscard]] bool covers(Manner other) const {
+    if (other.is_pending && !other.writes()) return false;  // It may outlast anything.
     return (writes() || !other.writes()) && (strength <= other.strength);
   }
   bool operator==(const Manner&) const = default;

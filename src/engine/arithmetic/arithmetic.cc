@@ -19,6 +19,7 @@ arithmetic::Forms all_forms() {
   add_half_forms(forms);
   add_common_conversion_forms(forms);
   add_general_conversion_forms(forms);
+  add_fp8_forms(forms);
   return forms;
 }
 

@@ -104,6 +104,7 @@ void add_comparison_forms(Forms& forms);
 void add_float_forms(Forms& forms);
 void add_approximate_forms(Forms& forms);
 void add_half_forms(Forms& forms);
+void add_fp8_forms(Forms& forms);
 void add_common_conversion_forms(Forms& forms);
 void add_general_conversion_forms(Forms& forms);
 

@@ -3,6 +3,7 @@
 #include "engine/decode/step_writer.h"
 #include "engine/effects/effects.h"
 #include "engine/fault.h"
+#include "engine/matrices/matrices.h"
 
 namespace wg::engine {
 namespace {
@@ -69,6 +70,16 @@ class HandlerSelector {
       case Opcode::WarpReduce:
       case Opcode::Elect:
         shape_collective(step);
+        break;
+      case Opcode::MatrixOrigin:
+      case Opcode::MatrixCommit:
+      case Opcode::MatrixWait:
+        if (draft_.decoding == Decoding::Fast) return;
+        [[fallthrough]];
+      case Opcode::MatrixMultiply:
+      case Opcode::MatrixMove:
+      case Opcode::MatrixRows:
+        step.meaning = matrix_meaning(instruction);
         break;
       case Opcode::StackAllocate:
       case Opcode::StackSave:

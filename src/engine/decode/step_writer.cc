@@ -19,10 +19,10 @@ Step with_meaning(Step arithmetic) {
   return arithmetic;
 }
 
-// Only arithmetic is sure to be done with a source before it writes a result.
+// Only arithmetic and products of matrices are sure to read their sources first.
 bool overwrites_source(const ir::Instruction& instruction, const Operand& result) {
   const std::vector<Operand>& sources = instruction.sources;
-  return !ir::is_arithmetic(instruction.opcode) &&
+  return !ir::is_arithmetic(instruction.opcode) && instruction.opcode != Opcode::MatrixMultiply &&
          std::find(sources.begin(), sources.end(), result) != sources.end();
 }
 

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "ir/matrix.h"
+
 namespace wg::prof {
 namespace {
 
@@ -29,7 +31,7 @@ std::string_view mnemonic(const ir::Instruction& written) {
 bool is_request(const ir::Instruction& written) {
   if (written.opcode != Opcode::Load && written.opcode != Opcode::Store) return true;
   const std::string_view name = mnemonic(written);
-  return (name.starts_with("ld") || name.starts_with("st")) &&
+  return (name.starts_with("ld") || name.starts_with("st") || name.starts_with("wmma")) &&
          name.find(".param") == std::string_view::npos;
 }
 
@@ -38,6 +40,11 @@ bool is_conditional_branch(const engine::Op& op, const ir::Instruction& written)
   return op.instruction->opcode == Opcode::Switch ||
          (op.instruction->opcode == Opcode::Branch && !op.instruction->sources.empty() &&
           written.opcode == Opcode::Branch && mnemonic(written).starts_with("bra"));
+}
+
+bool multiplies_matrices(const ir::Instruction& written) {
+  const std::string_view name = mnemonic(written);
+  return name.starts_with("mma.") || name.starts_with("wmma.mma") || name.starts_with("wgmma.mma");
 }
 
 bool may_regroup_lanes(Opcode opcode) {
@@ -104,7 +111,11 @@ void weigh_op(const engine::Op& op, const ir::Instruction& written, LineId line,
   } else if (is_conditional_branch(op, written)) {
     add(&Counts::branches, 1, 0);
   } else if (opcode >= Opcode::Barrier && opcode <= Opcode::BarrierReduce) {
-    add(&Counts::barriers, 1, 0);
+    if (!instruction.has(ir::Flag::Warpgroup)) add(&Counts::barriers, 1, 0);
+  } else if (opcode == Opcode::MatrixMultiply) {
+    const auto product = ir::matrix_details<ir::MatrixProduct>(instruction);
+    add(is_float(product.a) ? &Counts::tensor_float_fmas : &Counts::tensor_integer_fmas,
+        product.rows * 8 * product.kept_depth(), 0);
   } else if ((opcode == Opcode::Load || opcode == Opcode::Store) && is_request(written)) {
     if (instruction.space == Space::Constant) add(&Counts::constant_load_requests, 1, 0);
     if (instruction.space != Space::Local) return;
@@ -228,6 +239,9 @@ std::vector<Weight> Plan::weigh(const Stretch& stretch) const {
     if (text.empty() || (index > 0 && body[index - 1].text.data() == text.data())) continue;
     add_weight(weights, {lines[index], &Counts::instructions, 1, 0});
     add_weight(weights, {lines[index], &Counts::thread_instructions, 0, 1});
+    if (multiplies_matrices(body[index])) {
+      add_weight(weights, {lines[index], &Counts::tensor_instructions, 1, 0});
+    }
   }
   for (uint32_t op = stretch.first_op; op < stretch.end_op; ++op) {
     weigh_op(code.ops[op], body[code.ops[op].origin], line_of(op), weights);

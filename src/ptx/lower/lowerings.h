@@ -55,6 +55,14 @@ void lower_redux(Statement& statement, Builder& builder);
 void lower_elect(Statement& statement, Builder& builder);
 void lower_activemask(Statement& statement, Builder& builder);
 
+// mma.cc, wmma.cc, wgmma.cc, matrix_moves.cc
+void lower_mma(Statement& statement, Builder& builder);
+void lower_wmma(Statement& statement, Builder& builder);
+void lower_wgmma(Statement& statement, Builder& builder);
+void lower_ldmatrix(Statement& statement, Builder& builder);
+void lower_stmatrix(Statement& statement, Builder& builder);
+void lower_movmatrix(Statement& statement, Builder& builder);
+
 // control.cc
 void lower_branch(Statement& statement, Builder& builder);
 void lower_switch(Statement& statement, Builder& builder);

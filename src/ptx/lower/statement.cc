@@ -86,6 +86,14 @@ bool Modifiers::take(std::string_view word) {
   return true;
 }
 
+std::string_view Modifiers::take_if(bool (*test)(std::string_view)) {
+  const auto found = std::ranges::find_if(words_, test);
+  if (found == words_.end()) return {};
+  const std::string_view word = *found;
+  words_.erase(found);
+  return word;
+}
+
 ir::Type Modifiers::take_type() {
   for (auto word = words_.begin(); word != words_.end(); ++word) {
     if (const auto type = ir::type_named(*word)) {

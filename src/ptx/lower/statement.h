@@ -70,6 +70,8 @@ class Modifiers {
     }
     return std::nullopt;
   }
+  // The first word for which the test holds; empty if there is none.
+  std::string_view take_if(bool (*test)(std::string_view));
   // The first type; None if there is none.
   ir::Type take_type();
   // Those that only steer caches.

@@ -1,0 +1,132 @@
+// The rules that only matrix instructions have. Their accesses and meetings are checked as any are.
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "check/matrices/pending_sums.h"
+#include "check/tally.h"
+#include "engine/kernel.h"
+#include "ir/matrix.h"
+
+namespace wg::check {
+namespace {
+
+using ir::Opcode;
+using report::Role;
+
+class MatrixProbe final : public Probe {
+ public:
+  explicit MatrixProbe(const LaunchScene& launch)
+      : tally(launch), launch_(launch), has_groups_(has_groups(launch.launch.kernel())) {
+    wants_before = has_groups_ ? kEverything : kOthers;
+  }
+
+  static bool has_groups(const engine::Kernel& kernel) {
+    return kernel.may_run(Opcode::MatrixRows);
+  }
+
+  void on_block_start(engine::Block& block) override {
+    if (block.slot >= blocks_.size()) blocks_.resize(block.slot + 1);
+    blocks_[block.slot].clear();
+  }
+
+  void before(const Step& step) override {
+    for (uint32_t warp = step.cursor.first; warp < step.cursor.end; ++warp) {
+      if (step.cursor.active[warp] == 0) continue;
+      if (step.instruction().opcode == Opcode::MatrixOrigin) check_origin(step, warp);
+      if (has_groups_) check_sums(step, warp);
+    }
+  }
+
+  Tally tally;
+
+ private:
+  report::Place place(const Step& step, uint32_t warp, Role role, std::string what) const {
+    return launch_.place(role, std::move(what), step.site(),
+                         step.thread(warp, std::countr_zero(step.cursor.active[warp])));
+  }
+
+  void check_sums(const Step& step, uint32_t warp) {
+    const Site product = blocks_[step.block().slot].before(step, warp);
+    if (product == Site::None) return;
+    tally.note({product, Site::None, 0}, 1, [&] {
+      return report::Finding{
+          .kind = report::Kind::Race,
+          .message = "the result of a wgmma is used before it has been waited for",
+          .places = {place(step, warp, Role::Use, "used"),
+                     launch_.place(Role::Origin, "the product starts", product)},
+          .help =
+              "put wgmma.commit_group and then wgmma.wait_group before the use; the wait's number "
+              "is how many of the newest groups may still be running"};
+    });
+  }
+
+  void check_origin(const Step& step, uint32_t warp) {
+    const uint64_t* addresses = step.cursor.row<uint64_t>(step.op->slots[0], warp);
+    const uint64_t* strides = step.cursor.row<uint64_t>(step.op->slots[1], warp);
+    const uint32_t leader = std::countr_zero(step.cursor.active[warp]);
+    const uint64_t excess = addresses[leader] % ir::kMatrixAlignment;
+    const auto unit = static_cast<uint64_t>(step.instruction().offset);
+    bool agree = true;
+    for (const uint32_t lane : engine::SetBits(step.cursor.active[warp])) {
+      agree &= addresses[lane] == addresses[leader] && strides[lane] == strides[leader];
+    }
+    if (agree && excess == 0 && strides[leader] % unit == 0) return;
+    tally.note({step.site(), Site::None, agree ? 1 : 2}, 1, [&] {
+      report::Finding finding{.kind = agree ? report::Kind::Misaligned : report::Kind::Barrier,
+                              .places = {place(step, warp, Role::Instruction, "called")}};
+      if (!agree) {
+        finding.message = "the lanes of a warp give a matrix different addresses or strides";
+        finding.help =
+            "a warp loads or stores one matrix: compute its place from the warp's number";
+      } else {
+        finding.message =
+            excess != 0
+                ? fmt::format("a wmma matrix starts {} bytes past a multiple of {}", excess,
+                              ir::kMatrixAlignment)
+                : fmt::format(
+                      "the lines of a wmma matrix are {} bytes apart, which is no multiple of {}",
+                      strides[leader], unit);
+        finding.help =
+            "CUDA asks for an address that is a multiple of 32 bytes, and a leading dimension that "
+            "is one of 16; pad the matrix";
+      }
+      return finding;
+    });
+  }
+
+  const LaunchScene& launch_;
+  const bool has_groups_;
+  std::vector<PendingSums> blocks_;
+};
+
+class LaunchMatrices final : public LaunchChecker {
+ public:
+  explicit LaunchMatrices(const LaunchScene& launch) : launch_(launch) {}
+
+  Probe* add_probe() override { return &probes_.emplace_back(launch_); }
+  void on_end(Ending /*ending*/) override {
+    for (MatrixProbe& probe : probes_) probe.tally.flush(launch_);
+  }
+
+ private:
+  const LaunchScene& launch_;
+  std::deque<MatrixProbe> probes_;
+};
+
+class MatrixChecker final : public Checker {
+ public:
+  std::unique_ptr<LaunchChecker> on_launch(const LaunchScene& launch) override {
+    const engine::Kernel& kernel = launch.launch.kernel();
+    const bool has_rules = kernel.may_run(Opcode::MatrixOrigin) || MatrixProbe::has_groups(kernel);
+    return launch.is_chosen && has_rules ? std::make_unique<LaunchMatrices>(launch) : nullptr;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Checker> make_matrix_checker(Scene& /*scene*/) {
+  return std::make_unique<MatrixChecker>();
+}
+
+}  // namespace wg::check
