@@ -8,6 +8,8 @@ constexpr double kInstructions = 4;
 constexpr double kLocalBytes = 128;
 constexpr double kSpecials = 16;
 constexpr double kDoubles = 16;  // From 64 in a data centre's GPU to 2 in a desktop's.
+constexpr double kTensorFloats = 2048;
+constexpr double kTensorIntegers = 4096;
 // Atomics on one address take turns, while about this many multiprocessors wait.
 constexpr uint64_t kQueue = 128;
 
@@ -23,6 +25,8 @@ double cost_of(const Counts& counts) {
   return static_cast<double>(passes) + static_cast<double>(counts.instructions) / kInstructions +
          static_cast<double>(counts.local_load_bytes + counts.local_store_bytes) / kLocalBytes +
          static_cast<double>(counts.single_specials) / kSpecials +
+         static_cast<double>(counts.tensor_float_fmas) / kTensorFloats +
+         static_cast<double>(counts.tensor_integer_fmas) / kTensorIntegers +
          static_cast<double>(doubles) / kDoubles;
 }
 

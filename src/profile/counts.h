@@ -82,7 +82,9 @@ struct Counts {
   [[nodiscard]] uint64_t double_flops() const {
     return double_adds + double_multiplies + 2 * double_fmas;
   }
-  [[nodiscard]] uint64_t flops() const { return half_flops() + single_flops() + double_flops(); }
+  [[nodiscard]] uint64_t flops() const {
+    return half_flops() + single_flops() + double_flops() + 2 * tensor_float_fmas;
+  }
   // In whole sectors, and before any cache.
   [[nodiscard]] uint64_t global_bytes_moved() const {
     return kSectorBytes * (global_load_sectors + global_store_sectors + global_atomic_sectors);

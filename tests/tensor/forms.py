@@ -279,7 +279,7 @@ class Tile:
 
 
 def wgmma(n, d, a, b, a_tile=None, b_tile=None, **options):
-    """The options are `keep` (scale-d), `signs`, `selector` (for a sparse A), `end` and `trials`."""
+    """Options: `keep` (scale-d), `signs`, `selector` (for a sparse A), `end` and `trials`."""
     keep, signs, selector = (
         options.get("keep", 1),
         options.get("signs", "1, 1"),

@@ -66,4 +66,9 @@ template <typename Use>
   return product.sums == ir::Element::F32 ? ~0U << std::max(23 - kept_bits(product), 0) : ~0U;
 }
 
+template <uint32_t kBits>
+[[nodiscard]] constexpr uint32_t without_minus_zero(uint32_t sum) {
+  return sum == 1U << (kBits - 1) ? 0 : sum;
+}
+
 }  // namespace wg::engine

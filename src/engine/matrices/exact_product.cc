@@ -27,10 +27,11 @@ uint32_t rounded(double sum, const ir::MatrixProduct& product) {
   const bool is_half = product.sums == Element::F16;
   if (std::isnan(sum)) return is_half ? arithmetic::kHalfNan : arithmetic::kCanonicalNan;
   const ExactNumber exact(ir::Type::F64, std::bit_cast<uint64_t>(sum));
-  if (is_half) return exact.to_float(ir::Type::F16, ir::Rounding::Nearest, false);
+  if (is_half)
+    return without_minus_zero<16>(exact.to_float(ir::Type::F16, ir::Rounding::Nearest, false));
   const ir::Rounding rounding =
       std::abs(sum) < 0x1p128 ? ir::Rounding::Zero : ir::Rounding::Nearest;
-  return exact.to_float(ir::Type::F32, rounding, false) & sum_mask(product);
+  return without_minus_zero<32>(exact.to_float(ir::Type::F32, rounding, false) & sum_mask(product));
 }
 
 uint32_t float_sum(const Fragments& from, uint32_t row, uint32_t column) {
@@ -93,7 +94,7 @@ void multiply_doubles(const Fragments& fragments, std::array<std::array<double, 
       for (uint32_t i = 0; i < fragments.product.depth; ++i) {
         const double a = fragments.number(fragments.a(row, i));
         const double b = fragments.number(fragments.b(row, i, column));
-        sum = arithmetic::with_nan_rule(std::fma(a, b, sum), a, b, sum);
+        sum = arithmetic::with_nan_rule(std::fma(a, b, sum), a, sum, b);
       }
       const Fragments::Cell cell = fragments.d(row, column);
       sums[cell.operand][cell.lane] = sum;

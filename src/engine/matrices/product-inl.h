@@ -209,8 +209,9 @@ HWY_FLATTEN inline bool multiply_floats(const Fragments& from, MatrixWords& to) 
   }
   for (size_t i = 0; i < 2; ++i) {
     for (uint32_t lane = 0; lane < kLanes; ++lane) {
-      to.rows[i][lane] = arithmetic::F16::narrow(sums[2 * i].values[lane]) |
-                         arithmetic::F16::narrow(sums[2 * i + 1].values[lane]) << 16;
+      to.rows[i][lane] =
+          without_minus_zero<16>(arithmetic::F16::narrow(sums[2 * i].values[lane])) |
+          without_minus_zero<16>(arithmetic::F16::narrow(sums[2 * i + 1].values[lane])) << 16;
     }
   }
   return true;

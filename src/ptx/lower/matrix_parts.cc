@@ -123,6 +123,16 @@ void emit_move(ir::MatrixMovement movement, Operands results, Operands sources, 
                 .sources = std::move(sources)});
 }
 
+Operand emit_shuffle(Operand value, Operand lane, Builder& builder) {
+  const Operand result = builder.temporary(Type::B32);
+  builder.emit({.opcode = Opcode::Shuffle,
+                .type = Type::B32,
+                .mode = ir::Mode::Index,
+                .results = {result, {}},
+                .sources = {Operand::immediate(~0U), value, lane, Operand::immediate(31)}});
+  return result;
+}
+
 Multiplier::Multiplier(ir::MatrixProduct product, Modifiers& modifiers, Builder& builder)
     : product(product), pattern{.opcode = Opcode::MatrixMultiply}, builder_(builder) {
   require(go_together(product));

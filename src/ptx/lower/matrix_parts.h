@@ -37,6 +37,8 @@ void begin_matrix_statement(Modifiers& modifiers, Builder& builder);
 // A warp reaches memory as one, so its lanes meet again after a load or a store.
 void emit_meeting(Builder& builder);
 void emit_move(ir::MatrixMovement movement, Operands results, Operands sources, Builder& builder);
+// What the value is in that lane.
+ir::Operand emit_shuffle(ir::Operand value, ir::Operand lane, Builder& builder);
 
 // One kind of product, as a statement's modifiers give it.
 class Multiplier {

@@ -34,9 +34,10 @@ class QuadPairs {
     const Operand lane = of_lane(lane_mask, 1, (place.added & 3) | (place.added & 4) * 4);
     const size_t first = half.added / 4 * 2;
     const Operand bytes = of_lane(half.mask, 0x22, half.added % 4 * 0x22 + 0x10);
-    const Operand bits = builder_.compute(
-        Opcode::Permute, Type::B32,
-        {shuffled(registers[first], lane), shuffled(registers[first + 1], lane), bytes});
+    const Operand bits =
+        builder_.compute(Opcode::Permute, Type::B32,
+                         {emit_shuffle(registers[first], lane, builder_),
+                          emit_shuffle(registers[first + 1], lane, builder_), bytes});
     const Operand number = builder_.temporary(Type::F32);
     builder_.emit({.opcode = Opcode::Convert,
                    .type = Type::F32,
@@ -56,16 +57,6 @@ class QuadPairs {
                    .mode = ir::Mode::Low,
                    .results = {result},
                    .sources = {kept, Operand::immediate(factor), Operand::immediate(added)}});
-    return result;
-  }
-
-  Operand shuffled(Operand value, Operand lane) {
-    const Operand result = builder_.temporary(Type::B32);
-    builder_.emit({.opcode = Opcode::Shuffle,
-                   .type = Type::B32,
-                   .mode = ir::Mode::Index,
-                   .results = {result, {}},
-                   .sources = {Operand::immediate(~0U), value, lane, Operand::immediate(31)}});
     return result;
   }
 
@@ -89,7 +80,8 @@ void lower_quad_pairs(Statement& statement, Element d, Element c, Builder& build
   for (uint32_t i = 0; i < kSums; ++i) {
     const Index row = d == Element::F16 ? Index{7, 0} : Index{5, i & 2};
     const Index column = d == Element::F16 ? Index{0, i} : Index{2, i & 5};
-    Operand sum = c == Element::F16 ? pairs.element(addends, row, column) : addends[i];
+    const Operand addend = c == Element::F16 ? pairs.element(addends, row, column) : addends[i];
+    Operand sum = d == Element::F16 ? addend : Operand::immediate(0);
     for (uint32_t step = 0; step < kDepth; ++step) {
       builder.emit({.opcode = Opcode::FusedMultiplyAdd,
                     .type = Type::F32,
@@ -99,6 +91,12 @@ void lower_quad_pairs(Statement& statement, Element d, Element c, Builder& build
                                 pairs.factor(b, b_has_lines, column, step), sum}});
       sum = sums[i];
     }
+    if (d == Element::F16) continue;
+    builder.emit({.opcode = Opcode::Add,
+                  .type = Type::F32,
+                  .rounding = ir::Rounding::Nearest,
+                  .results = {sum},
+                  .sources = {sum, addend}});
   }
   if (d == Element::F16) return narrow_to_halves(results, sums, builder);
   for (uint32_t i = 0; i < kSums; ++i)

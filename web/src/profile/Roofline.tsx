@@ -23,8 +23,8 @@ const mostShown = 6;
 // A kernel with no global traffic has no bound but arithmetic.
 const intensityOf = (kernel: Kernel): number => kernel.derived.intensity ?? Infinity;
 
-// The rate of this kernel's mix of precisions. The peak for halves is not known, so they count as
-// singles.
+// The rate of this kernel's mix of precisions. The peaks for halves and for tensor cores are not
+// known, so they count as singles.
 function peakFor({ derived }: Kernel, device: Device): number {
   const singles = (derived.flops - derived.double_flops) / device.single_flops_per_second;
   return derived.flops / (singles + derived.double_flops / device.double_flops_per_second);
