@@ -10,6 +10,7 @@ using ir::Type;
 
 constexpr uint32_t kSums = 8;
 constexpr uint32_t kDepth = 4;
+constexpr uint32_t kMinusZero = 1U << 31;
 
 // A number in each lane: the bits of the lane's own place among its 8 that `mask` keeps, and more.
 struct Index {
@@ -81,7 +82,7 @@ void lower_quad_pairs(Statement& statement, Element d, Element c, Builder& build
     const Index row = d == Element::F16 ? Index{7, 0} : Index{5, i & 2};
     const Index column = d == Element::F16 ? Index{0, i} : Index{2, i & 5};
     const Operand addend = c == Element::F16 ? pairs.element(addends, row, column) : addends[i];
-    Operand sum = d == Element::F16 ? addend : Operand::immediate(0);
+    Operand sum = Operand::immediate(d == Element::F16 ? kMinusZero : 0);
     for (uint32_t step = 0; step < kDepth; ++step) {
       builder.emit({.opcode = Opcode::FusedMultiplyAdd,
                     .type = Type::F32,
@@ -91,7 +92,6 @@ void lower_quad_pairs(Statement& statement, Element d, Element c, Builder& build
                                 pairs.factor(b, b_has_lines, column, step), sum}});
       sum = sums[i];
     }
-    if (d == Element::F16) continue;
     builder.emit({.opcode = Opcode::Add,
                   .type = Type::F32,
                   .rounding = ir::Rounding::Nearest,

@@ -1,4 +1,4 @@
-// wmma.mma, as one or two of mma's products.
+// wmma.mma, as the products of mma that an H100 makes of it.
 #include <utility>
 
 #include "ptx/lower/lowerings.h"
@@ -17,7 +17,7 @@ Operands read_fragment(const Term& term, const WmmaLayout& layout, Builder& buil
   return registers;
 }
 
-// That part of the registers, or all if they are just one part.
+// The parts repeat, for a factor that serves several products.
 OperandSpan part_of(const Operands& registers, size_t part, size_t size) {
   return OperandSpan(registers).subspan(part * size % registers.size(), size);
 }
@@ -48,16 +48,18 @@ void lower_product(Statement& statement, Builder& builder) {
   if (is_transposed(shape)) std::swap(a, b);
   if (is_mixed && addend.element == Element::F16) c = widen_halves(c, builder);
 
+  const uint32_t steps = factors == Element::TF32 ? 2 : 1;
   const ir::MatrixProduct product{factors, factors, is_mixed ? Element::F32 : result.element,
                                   static_cast<uint8_t>(shape.m * shape.n == 64 ? 8 : 16),
-                                  static_cast<uint16_t>(shape.k)};
+                                  static_cast<uint16_t>(shape.k / steps)};
   const Multiplier multiplier(product, modifiers, builder);
   const ir::Type type = register_type(product.sums);
   const Operands sums = temporaries(c.size(), type, builder);
   const size_t size = product.sum_registers();
-  for (size_t part = 0; part * size < sums.size(); ++part) {
-    multiplier.emit(part_of(sums, part, size), part_of(a, part, product.a_registers()),
-                    part_of(b, part, product.b_registers()), part_of(c, part, size));
+  for (size_t i = 0; i < sums.size() / size * steps; ++i) {
+    multiplier.emit(part_of(sums, i / steps, size), part_of(a, i, product.a_registers()),
+                    part_of(b, i, product.b_registers()),
+                    part_of(i % steps == 0 ? c : sums, i / steps, size));
   }
   if (sums.size() != d.size()) return narrow_to_halves(d, sums, builder);
   const ir::Type bits = type == ir::Type::F64 ? ir::Type::B64 : ir::Type::B32;

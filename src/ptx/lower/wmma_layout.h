@@ -1,6 +1,6 @@
 // Which elements the registers of a wmma fragment hold. PTX leaves that open; this is an H100's.
 //
-// Each product is one or two of mma's. A shape of 8 rows and 32 columns is done as its transpose.
+// Each product is a few of mma's. A shape of 8 rows and 32 columns is done as its transpose.
 #pragma once
 
 #include <vector>
