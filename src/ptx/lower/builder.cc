@@ -133,7 +133,7 @@ Operands Builder::results(const Term& term) {
 }
 
 Location Builder::location(const Term& term) {
-  require(term.kind == Term::Kind::Address);
+  require(term.kind == Term::Kind::Address && term.items.empty());
   const auto offset = static_cast<int64_t>(term.constant.bits);
   if (term.name.empty()) return {Operand::immediate(offset)};
   return {source({.name = term.name, .component = term.component}, ir::Type::None), offset};

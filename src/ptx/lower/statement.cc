@@ -59,7 +59,10 @@ Term read_address(Lexer& lexer) {
     if (lexer.at(Token::Kind::Dotted)) address.component = lexer.next().text;
     address.constant = displacement(lexer);
   }
-  require(!lexer.at(","));  // A texture's or a tensor's coordinates.
+  while (lexer.accept(",")) {
+    address.items.push_back(lexer.accept("{") ? read_list(lexer, Term::Kind::Vector, "}")
+                                              : read_scalar(lexer));
+  }
   lexer.expect("]");
   require(!lexer.at(Token::Kind::Dotted));
   return address;
