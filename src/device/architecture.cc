@@ -124,6 +124,7 @@ wire::DeviceDescription describe(const Architecture& architecture) {
   // Only the driver has names for these.
   attributes[CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED] = 1;
   attributes[CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED] = 1;
+  attributes[CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED] = number >= 80 ? 1 : 0;
   return {fmt::format("Warpglass software GPU (sm_{})", number), architecture.total_memory(),
           std::move(attributes), engine::kAddressSpaceBegin, engine::kAddressSpaceEnd};
 }

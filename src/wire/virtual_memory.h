@@ -27,6 +27,7 @@ struct FreeAddresses {
 struct PhysicalKind {
   int32_t device = 0;
   bool is_exportable = false;
+  bool is_compressible = false;  // Only speed would tell, so it is remembered and no more.
 };
 
 struct CreatePhysical {

@@ -23,13 +23,21 @@ int device_at(const CUmemLocation* location) {
   return location->id;
 }
 
-// Compression is only a wish, and the properties then say that it was not granted.
+// On a device that cannot, the memory's properties say that the wish was not granted.
+bool can_compress(int device) {
+  int can = 0;
+  cuDeviceGetAttribute(&can, CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED, device);
+  return can != 0;
+}
+
 wire::PhysicalKind kind_of(const CUmemAllocationProp* properties) {
   require(properties != nullptr && properties->type == CU_MEM_ALLOCATION_TYPE_PINNED,
           "the type of allocation is not CU_MEM_ALLOCATION_TYPE_PINNED");
   require((properties->requestedHandleTypes & ~kDescriptor) == 0, CUDA_ERROR_NOT_SUPPORTED,
           "the device's only type of handle is a file descriptor");
-  return {device_at(&properties->location), properties->requestedHandleTypes == kDescriptor};
+  return {device_at(&properties->location), properties->requestedHandleTypes == kDescriptor,
+          properties->allocFlags.compressionType == CU_MEM_ALLOCATION_COMP_GENERIC &&
+              can_compress(properties->location.id)};
 }
 
 void check_no(unsigned long long flags) { require(flags == 0, kUnknownFlags, flags); }
@@ -82,10 +90,12 @@ CUresult cuMemRetainAllocationHandle(Physical* physical, void* address) {
 CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp* properties,
                                                 Physical physical) {
   return driver_call(Needs::Start, properties, [&] {
-    const auto [device, is_exportable] = session().call(wire::DescribePhysical{physical});
-    return CUmemAllocationProp{CU_MEM_ALLOCATION_TYPE_PINNED,
-                               is_exportable ? kDescriptor : CU_MEM_HANDLE_TYPE_NONE,
-                               {CU_MEM_LOCATION_TYPE_DEVICE, device}};
+    const wire::PhysicalKind kind = session().call(wire::DescribePhysical{physical});
+    CUmemAllocationProp described{CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  kind.is_exportable ? kDescriptor : CU_MEM_HANDLE_TYPE_NONE,
+                                  {CU_MEM_LOCATION_TYPE_DEVICE, kind.device}};
+    if (kind.is_compressible) described.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_GENERIC;
+    return described;
   });
 }
 
