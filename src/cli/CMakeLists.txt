@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-warpglass_layer(cli USES assets ptx profile device check prof gpu debug remote ui
+warpglass_layer(cli USES assets ptx profile device check prof gpu forward debug remote ui
                 LINKS CLI11::CLI11 static::fmt static::elf nlohmann_json::nlohmann_json
                 EXCLUDE main.cc older_glibc.cc)
 set_source_files_properties(command_line.cc PROPERTIES
@@ -15,7 +15,7 @@ add_executable(warpglass main.cc older_glibc.cc)
 set_target_properties(warpglass PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPGLASS_BIN_DIR})
 target_link_libraries(warpglass PRIVATE wg_cli)
 target_link_options(warpglass PRIVATE -static-libstdc++ -static-libgcc)
-add_dependencies(warpglass warpglass-client warpglass-driver-alias)
+add_dependencies(warpglass warpglass-client warpglass-driver-alias warpglass-replay)
 install(TARGETS warpglass RUNTIME DESTINATION bin)
 
 # These names stay off the default PATH, where they would hide NVIDIA's own tools.

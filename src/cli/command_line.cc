@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "cli/gpu/gpu_options.h"
 #include "cli/options.h"
 #include "cli/prof/prof_options.h"
 #include "cli/sanitizer_options.h"
@@ -146,6 +147,10 @@ std::vector<Option> options_of(Command command) {
     options.insert(options.end(), more.begin(), more.end());
   };
   if (command != Command::Report && command != Command::Init) add(device_options());
+  if (command != Command::Report && command != Command::Init && command != Command::Doctor) {
+    add(gpu_options());
+  }
+  if (command == Command::Run || command == Command::Check) add(capture_options());
   if (command == Command::Run || command == Command::Gdb || command == Command::Check ||
       command == Command::Prof) {
     add(remote_options());
@@ -156,6 +161,7 @@ std::vector<Option> options_of(Command command) {
   }
   const bool debugs = command == Command::Gdb || command == Command::Serve;
   if (debugs) add(debugger_options());
+  if (debugs) add(launch_options());
   if (debugs || command == Command::Check) add(checker_options());
   if (command == Command::Check) add(check_options());
   if (command == Command::Check || command == Command::Report) add(report_options());
@@ -191,11 +197,6 @@ void add_command(CLI::App& app, Command command, const char* summary, const char
   }
 }
 
-[[noreturn]] void refuse_gpu() {
-  throw InputError(
-      "only `warpglass prof` can use `--gpu`.\n  The other commands work on the software GPU.");
-}
-
 // A short option's value may be joined to it. All but -j belong to gdb, where there is one.
 std::string option_name(const std::string& word, bool for_gdb) {
   if (word.starts_with("--")) return word.substr(0, word.find('='));
@@ -218,7 +219,6 @@ size_t gather_own_words(const CLI::App& command, Words& words) {
     const std::string name = option_name(word, for_gdb);
     const CLI::Option* option = command.get_option_no_throw(name);
     if (option == nullptr) {
-      if (name == "--gpu") refuse_gpu();
       if (for_gdb) break;
       throw InputError(fmt::format(
           "there is no option `{}`.\n  See `warpglass {} --help`.{}", word, words[0],
@@ -276,6 +276,16 @@ void move_text_aside(Request& request) {
   }
 }
 
+// Only a process on the real GPU can be joined later.
+bool is_attaching(const Words& gdb_words) {
+  const auto end = std::ranges::find_if(
+      gdb_words, [](const std::string& word) { return word == "--args" || word == "-args"; });
+  return std::any_of(gdb_words.begin(), end, [](const std::string& word) {
+    const std::string name = word.substr(0, word.find('='));
+    return name == "-p" || name == "--p" || name == "-pid" || name == "--pid";
+  });
+}
+
 Request make_request(const CLI::App& parsed, Words rest, bool as_sanitizer, bool as_nvprof) {
   const auto command =
       static_cast<Command>(std::ranges::find(kCommands, parsed.get_name()) - kCommands.begin());
@@ -290,6 +300,10 @@ Request make_request(const CLI::App& parsed, Words rest, bool as_sanitizer, bool
   request.profiling.is_nvprof = as_nvprof;
   const Words given = apply_options(request, command, parsed);
   if (command == Command::Prof || command == Command::Report) settle_profiling(request, given);
+  if (command == Command::Gdb && is_attaching(request.words)) {
+    request.profiling.gpu = Profiling::Gpu::Real;
+  }
+  settle_real_gpu(request, given);
   move_text_aside(request);
 
   if (!request.copied.empty() && request.remote.empty()) {
@@ -322,7 +336,8 @@ size_t gather_words_to_parse(CLI::App& app, Words& words) {
 }  // namespace
 
 std::optional<Request> parse_command_line(std::string_view called_as, Words words) {
-  CLI::App app("Runs, checks, profiles and debugs CUDA programs on a software GPU.", "warpglass");
+  CLI::App app("Runs, checks, profiles and debugs CUDA programs on a software GPU or a real one.",
+               "warpglass");
   app.formatter(std::make_shared<UsageFormatter>("COMMAND ..."));
   app.footer(kExamples);
   app.set_version_flag("-v,--version", "warpglass " WARPGLASS_VERSION,

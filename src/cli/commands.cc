@@ -11,6 +11,8 @@
 #include "cli/collector.h"
 #include "cli/destinations.h"
 #include "cli/ending.h"
+#include "cli/gpu/captures.h"
+#include "cli/gpu/real_gpu.h"
 #include "cli/nvcc.h"
 #include "cli/program_file.h"
 #include "cli/program_run.h"
@@ -34,10 +36,11 @@ constexpr std::array<std::string_view, 30> kGdbOptionsWithValues = {
     "t", "tty", "i", "interpreter", "annotate", "b", "l"};
 // clang-format on
 
-constexpr std::array<std::string_view, 12> kOwnOptions = {
-    "--check",      "--nan",    "--strict-volatile", "--remote", "--copy",
-    "-j",           "--jobs",   "--device-memory",   "--seed",   "--arch",
-    "--nvcc-flags", "--devices"};
+constexpr std::array<std::string_view, 18> kOwnOptions = {
+    "--gpu",          "--device",     "--kernel-name", "--kernel-name-exclude", "--launch-skip",
+    "--launch-count", "--check",      "--nan",         "--strict-volatile",     "--remote",
+    "--copy",         "-j",           "--jobs",        "--device-memory",       "--seed",
+    "--arch",         "--nvcc-flags", "--devices"};
 
 constexpr int kNoCudaStatus = 255;  // As compute-sanitizer has it.
 
@@ -50,19 +53,6 @@ class ClientCount : public device::Observer {
  private:
   std::atomic<int> count_ = 0;
 };
-
-// The position of the first of gdb's words from `at` on that is no option, or their number.
-size_t find_gdb_operand(const std::vector<std::string>& words, size_t at) {
-  for (; at < words.size() && words[at].starts_with('-'); ++at) {
-    if (std::ranges::count(kOwnOptions, words[at].substr(0, words[at].find('='))) != 0) {
-      throw InputError(
-          fmt::format("`{}` is Warpglass's option, so it goes before gdb's own.", words[at]));
-    }
-    const std::string_view name = std::string_view(words[at]).substr(words[at][1] == '-' ? 2 : 1);
-    if (std::ranges::count(kGdbOptionsWithValues, name) != 0) ++at;
-  }
-  return std::min(at, words.size());
-}
 
 // gdb would take a second operand for a core file or a process, and leave the software GPU for it.
 void check_no_second_operand(const std::vector<std::string>& words, size_t program) {
@@ -82,7 +72,20 @@ void check_no_second_operand(const std::vector<std::string>& words, size_t progr
 
 }  // namespace
 
+size_t find_gdb_operand(const std::vector<std::string>& words, size_t at) {
+  for (; at < words.size() && words[at].starts_with('-'); ++at) {
+    if (std::ranges::count(kOwnOptions, words[at].substr(0, words[at].find('='))) != 0) {
+      throw InputError(
+          fmt::format("`{}` is Warpglass's option, so it goes before gdb's own.", words[at]));
+    }
+    const std::string_view name = std::string_view(words[at]).substr(words[at][1] == '-' ? 2 : 1);
+    if (std::ranges::count(kGdbOptionsWithValues, name) != 0) ++at;
+  }
+  return std::min(at, words.size());
+}
+
 int run_command(const Request& request) {
+  if (request.is_on_real_gpu()) return run_on_gpu_command(request);
   Command command = command_for(request);
   ClientCount clients;
   device::ServerOptions options = server_options(request);
@@ -98,6 +101,7 @@ int run_command(const Request& request) {
 }
 
 int check_command(const Request& request) {
+  if (request.is_on_real_gpu()) throw InputError("`check --gpu` is not supported.");
   const Screen screen(request.reporting);
   Destinations destinations(request.reporting, inputs_of(request));
   Command command;
@@ -137,6 +141,12 @@ std::optional<check::Options> debugger_checks(const Request& request) {
   return request.stops_at_findings ? std::optional(request.checks) : std::nullopt;
 }
 
+std::optional<forward::LaunchChoice> debugger_launches(const Request& request) {
+  if (!request.is_on_real_gpu()) return std::nullopt;
+  const Reporting& chosen = request.reporting;
+  return {{chosen.kernels, chosen.launch_skip, chosen.launch_count}};
+}
+
 GdbWords gdb_words_of(const Request& request) {
   std::vector<std::string> words = request.words;
   if (request.stops_at_findings)
@@ -152,7 +162,7 @@ GdbWords gdb_words_of(const Request& request) {
     // gdb looks in the working folder before PATH.
     std::error_code ignored;
     const bool is_here = std::filesystem::is_regular_file(words[at], ignored);
-    check_program(is_here ? words[at] : find_program(words[at]), request.architecture);
+    check_program_for(request, is_here ? words[at] : find_program(words[at]));
   }
   return {std::move(words), at};
 }
@@ -160,12 +170,16 @@ GdbWords gdb_words_of(const Request& request) {
 void gdb_command(const Request& request) {
   std::vector<std::string> words = gdb_words_of(request).words;
   debug::become_gdb({find_tool("gdb"), find_tool("gdbserver"), std::move(words), client_library(),
-                     server_options(request), debugger_checks(request)});
+                     server_options(request), debugger_checks(request),
+                     debugger_launches(request)});
 }
 
-int carry_out(const Request& request) {
-  const bool stays_here = request.command == Request::Command::Ui || request.profiling.is_query();
-  if (!request.remote.empty() && !stays_here) return remote_command(request);
+int carry_out(const Request& typed) {
+  const Request asked = with_capture_opened(typed);
+  const bool stays_here = asked.command == Request::Command::Ui || asked.profiling.is_query();
+  if (!asked.remote.empty() && !stays_here) return remote_command(asked);
+  const Request request =
+      asked.is_on_real_gpu() && !stays_here ? with_real_gpu_ready(asked) : asked;
   switch (request.command) {
     case Request::Command::Run:
       break;

@@ -8,7 +8,7 @@
 namespace wg::cli {
 
 // These return the exit status.
-[[nodiscard]] int carry_out(const Request& request);
+[[nodiscard]] int carry_out(const Request& typed);
 [[nodiscard]] int run_command(const Request& request);
 [[nodiscard]] int check_command(const Request& request);
 [[nodiscard]] int prof_command(const Request& request);
@@ -28,6 +28,9 @@ inline constexpr std::string_view kFarSideOption = "--far-side";
 
 [[noreturn]] void gdb_command(const Request& request);
 
+// The position of the first of gdb's words from `at` on that is no option, or their number.
+[[nodiscard]] size_t find_gdb_operand(const std::vector<std::string>& words, size_t at);
+
 struct GdbWords {
   std::vector<std::string> words;
   size_t program = 0;  // Its position, or the number of words if none is named.
@@ -36,5 +39,7 @@ struct GdbWords {
 [[nodiscard]] GdbWords gdb_words_of(const Request& request);
 // For --check.
 [[nodiscard]] std::optional<check::Options> debugger_checks(const Request& request);
+// For --gpu.
+[[nodiscard]] std::optional<forward::LaunchChoice> debugger_launches(const Request& request);
 
 }  // namespace wg::cli

@@ -161,8 +161,6 @@ constexpr Option kWorkbenchOptions[] = {
      [](Request& to, const Given&) { to.workbench.opens_browser = false; }},
     {"--build", "COMMAND", "A shell command that builds the program (default: make or CMake)",
      [](Request& to, const Given& given) { to.workbench.build = given.text; }},
-    {"--gpu", nullptr, "Profile on the real GPU; all else stays on the software GPU",
-     [](Request& to, const Given&) { to.profiling.gpu = Profiling::Gpu::Real; }},
     {"--lessons", "FOLDER", "Offer its lessons too; repeatable",
      [](Request& to, const Given& given) { to.workbench.lesson_folders.push_back(given.text); }},
 };

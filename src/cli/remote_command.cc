@@ -16,6 +16,7 @@
 #include "cli/commands.h"
 #include "cli/destinations.h"
 #include "cli/ending.h"
+#include "cli/gpu/real_gpu.h"
 #include "cli/nvcc.h"
 #include "cli/process_tree.h"
 #include "cli/prof/profile_files.h"
@@ -146,16 +147,16 @@ class Departure {
     static_cast<void>(find_tool("ssh", "openssh-client"));
     for (const std::string& name : request_.copied) check_can_copy(name, true);
     for (const FileName& file : file_names_of(request_)) check_can_copy(*file.name, false);
+    // The GPU there is not known yet, and its driver compiles the PTX of any older one.
+    if (request_.profiling.gpu != Profiling::Gpu::Software && !request_.architecture) {
+      request_.architecture = kOldestArchitecture;
+    }
     if (request_.command == Request::Command::Gdb) {
       prepare_gdb();
       return;
     }
     if (request_.command == Request::Command::Prof) {
       static_cast<void>(ProfileFiles(request_, request_.words));
-      // The GPU there is not known yet, and its driver compiles the PTX of any older one.
-      if (request_.profiling.gpu != Profiling::Gpu::Software && !request_.architecture) {
-        request_.architecture = kOldestArchitecture;
-      }
     } else {
       static_cast<void>(Screen(request_.reporting));
       static_cast<void>(Destinations(request_.reporting, request_.words));
@@ -277,11 +278,13 @@ int do_far_job(const remote::FarJob& job) {
                     },
                     [&job](const std::string& source) { return job.ask("0 " + source); }};
   if (request.command != Request::Command::Gdb) return carry_out(request);
+  if (request.is_on_real_gpu()) request = with_real_gpu_ready(request);
   debug::serve_gdb(wire::Descriptor(job.gdb), {.gdbserver = request.words.at(0),
                                                .client_library = client_library(),
                                                .device = server_options(request),
                                                .checks = debugger_checks(request),
-                                               .mirror = job.mirror});
+                                               .mirror = job.mirror,
+                                               .real_gpu = debugger_launches(request)});
   return 0;
 }
 

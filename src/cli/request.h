@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "check/options.h"
+#include "cli/gpu/choices.h"
 #include "cli/prof/profiling.h"
 #include "cli/reporting.h"
 #include "ui/choices.h"
@@ -33,7 +34,10 @@ struct Request {
   check::Options checks;
   Reporting reporting;
   Profiling profiling;
+  GpuChoices gpu;
   ui::Choices workbench;
+
+  [[nodiscard]] bool is_on_real_gpu() const { return profiling.gpu == Profiling::Gpu::Real; }
 };
 
 }  // namespace wg::cli

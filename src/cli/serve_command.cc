@@ -19,6 +19,7 @@
 #include "cli/ending.h"
 #include "cli/process_tree.h"
 #include "cli/program_file.h"
+#include "cli/program_run.h"
 #include "cli/setup.h"
 #include "debug/remote/greeting.h"
 #include "debug/stub.h"
@@ -276,14 +277,15 @@ int serve_command(const Request& request) {
   wire::Descriptor listener = open_listener(request.words[0]);
   const remote::Endpoint at = remote::own_end(listener.get());
   const std::string program = program_of(request, request.words[1]);
-  check_program(program, request.architecture);
+  check_program_for(request, program);
   Server server(std::move(listener),
                 {.gdbserver = find_gdbserver(),
                  .client_library = client_library(),
                  .device = server_options(request),
                  .checks = debugger_checks(request),
                  .program = std::filesystem::absolute(program).lexically_normal(),
-                 .arguments = {request.words.begin() + 2, request.words.end()}});
+                 .arguments = {request.words.begin() + 2, request.words.end()},
+                 .real_gpu = debugger_launches(request)});
   announce(at);
   server.run();
   return 0;

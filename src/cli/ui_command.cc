@@ -10,10 +10,12 @@
 #include "cli/newest_program.h"
 #include "cli/nvcc.h"
 #include "cli/program_file.h"
+#include "cli/program_run.h"
 #include "cli/setup.h"
 #include "cli/supervisor.h"
 #include "cli/words.h"
 #include "error/error.h"
+#include "forward/capture/capture.h"
 #include "ui/serve.h"
 
 namespace wg::cli {
@@ -38,24 +40,29 @@ void find_opened(const Request& request, ui::Options& options) {
   } else if (is_cuda_source(name)) {
     check_is_file(name);
     options.kind = Kind::Source;
+  } else if (forward::is_capture(name)) {
+    static_cast<void>(forward::read_capture(name));
+    options.kind = Kind::Program;
   } else if (fs::is_regular_file(name, ignored) && !starts_like_program(name)) {
     options.kind = Kind::Saved;
   } else {
     options.opened = program_of(request, name);
-    check_program(options.opened, request.architecture);
+    check_program_for(request, options.opened);
     options.kind = Kind::Program;
   }
 }
 
 // A child starts in the project's folder, which need not be ours.
 ui::Words options_for_children(const Request& request) {
-  ui::Words words = {fmt::format("--jobs={}", request.workers),
-                     fmt::format("--seed={}", request.seed)};
+  ui::Words words = {fmt::format("--jobs={}", request.workers)};
+  if (!request.is_on_real_gpu()) words.push_back(fmt::format("--seed={}", request.seed));
   if (request.architecture) words.push_back(fmt::format("--arch=sm_{}", *request.architecture));
   if (request.devices != 1) words.push_back(fmt::format("--devices={}", request.devices));
   if (request.device_memory) {
     words.push_back(fmt::format("--device-memory={}", *request.device_memory));
   }
+  if (request.is_on_real_gpu()) words.emplace_back("--gpu");
+  if (request.gpu.device) words.push_back(fmt::format("--device={}", *request.gpu.device));
   if (!request.remote.empty()) words.push_back("--remote=" + request.remote);
   for (const std::string& name : request.copied) {
     words.push_back("--copy=" + fs::absolute(name).string());
@@ -68,7 +75,6 @@ ui::Words options_for_children(const Request& request) {
 int ui_command(const Request& request) {
   ui::Options options{.nvcc_flags = request.nvcc_flags,
                       .passed_on = options_for_children(request),
-                      .profiles_on_gpu = request.profiling.gpu == Profiling::Gpu::Real,
                       .remote = request.remote,
                       .choices = request.workbench,
                       .warpglass = fs::read_symlink("/proc/self/exe"),
@@ -87,7 +93,7 @@ int ui_command(const Request& request) {
   if (!options.choices.lesson_folders.empty() && options.kind != Kind::Nothing) {
     throw InputError("--lessons adds to the list of lessons, so name nothing else to open.");
   }
-  if (options.kind == Kind::Nothing && (options.profiles_on_gpu || options.choices.build)) {
+  if (options.kind == Kind::Nothing && (request.is_on_real_gpu() || options.choices.build)) {
     throw InputError("--gpu and --build do not apply to lessons.\n  Name something to open.");
   }
   ui::serve(options);

@@ -13,9 +13,10 @@ target_link_libraries(list_errors PRIVATE cuda::headers ${CUDA_STATIC_RUNTIME} T
 add_custom_command(OUTPUT errors.inc COMMAND list_errors > errors.inc)
 
 file(GLOB checked CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} checked/*.cc)
+file(GLOB forwarding CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} forwarding/*.cc)
 warpglass_layer(client USES wire LINKS cuda::headers Threads::Threads
                 EXCLUDE toolkit/list_errors.cc entry_points.cc unchecked.cc untimed.cc
-                        profiled/stopwatch.cc ${checked})
+                        profiled/stopwatch.cc ${checked} ${forwarding})
 target_sources(wg_client PRIVATE errors.inc driver_errors.inc)
 target_include_directories(wg_client PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 # A call is named by the outermost of its frames in this library, so that one has to stay.
@@ -61,3 +62,4 @@ set_target_properties(warpglass-driver-alias PROPERTIES NO_SONAME ON SKIP_BUILD_
                       LIBRARY_OUTPUT_DIRECTORY ${WARPGLASS_LIB_DIR})
 install(TARGETS warpglass-driver-alias LIBRARY DESTINATION lib/warpglass)
 include(python.cmake)
+include(forwarding/forwarder.cmake)

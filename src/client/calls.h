@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "client/session.h"
+#include "client/stack.h"
 
 namespace wg::client {
 
@@ -11,9 +12,6 @@ namespace wg::client {
 // forked child.
 [[nodiscard]] Session* open_session();
 void set_open_session(Session* device);
-
-// Whether the instruction is this library's.
-[[nodiscard]] bool is_own_code(wire::Address instruction);
 
 // These need an open session.
 

@@ -1,4 +1,4 @@
-warpglass_layer(debug USES check device engine ptx wire LINKS static::fmt Threads::Threads)
+warpglass_layer(debug USES check device engine forward ptx wire LINKS static::fmt Threads::Threads)
 
 # gdb loads this package from beside the client library.
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/python python/*/*.py)

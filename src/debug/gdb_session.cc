@@ -84,8 +84,11 @@ std::vector<std::string> gdb_command_line(const SessionOptions& options,
 }
 
 void become_gdb(SessionOptions options) {
-  const StubOptions stub{options.gdbserver, options.client_library, std::move(options.device),
-                         options.checks};
+  const StubOptions stub{.gdbserver = options.gdbserver,
+                         .client_library = options.client_library,
+                         .device = std::move(options.device),
+                         .checks = options.checks,
+                         .real_gpu = options.real_gpu};
   Rendezvous rendezvous;
   std::vector<std::string> words = gdb_command_line(options, rendezvous);
   const int self = getpid();

@@ -10,6 +10,7 @@
 
 #include "check/options.h"
 #include "device/server.h"
+#include "forward/launch_choice.h"
 #include "wire/socket.h"
 
 namespace wg::debug {
@@ -23,7 +24,8 @@ struct SessionOptions {
   std::string client_library;
   // The session sets `observer` itself.
   device::ServerOptions device;
-  std::optional<check::Options> checks;  // For --check.
+  std::optional<check::Options> checks;           // For --check.
+  std::optional<forward::LaunchChoice> real_gpu;  // As StubOptions'.
 };
 
 // Forks the stub, which holds the device, and replaces this process with gdb. So call it before

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <mutex>
 
 #include "debug/device_packets.h"
 #include "debug/execution.h"
+#include "debug/gpu/real_gpu.h"
 #include "debug/remote/hex.h"
 #include "debug/script_service.h"
 #include "device/client_environment.h"
@@ -17,6 +19,8 @@ namespace {
 constexpr std::string_view kWholeArguments = "single-inf-arg+";
 // -> our version, the program that is served, and the mirror. See script_service.h for the form.
 constexpr std::string_view kHello = "qWarpglass:hello;";
+// -> the name of the socket for a process on the real GPU, which is empty without --gpu.
+constexpr std::string_view kForwardingSocket = "qWarpglass:forwarding-socket;";
 constexpr std::string_view kMonitorExit = "qRcmd,65786974";
 
 std::string without_field(std::string_view list, std::string_view unwanted) {
@@ -66,9 +70,15 @@ class Stub {
         }),
         host_(options.gdbserver),
         catalog_(options.device.architecture),
-        server_(observed_by(device_, options.device, tell_user_)),
-        variables_(
-            device::client_environment(server_, options.client_library, /*is_debugging=*/true)) {
+        server_(observed_by(device_, options.device, tell_user_)) {
+    if (options.real_gpu) {
+      real_gpu_.emplace(*options.real_gpu, device_, server_, tell_user_);
+      variables_ = real_gpu_->service().environment(
+          std::filesystem::path(options.client_library).parent_path(), device::Purpose::Debug);
+    } else {
+      variables_ =
+          device::client_environment(server_, options.client_library, /*is_debugging=*/true);
+    }
     if (const char* shell = std::getenv("SHELL")) user_shell_ = shell;
     // Those are found through page faults, at each of which gdb would stop.
     if (device_.is_checking()) variables_.emplace_back("WARPGLASS_NO_HOST_RACES", "1");
@@ -98,6 +108,9 @@ class Stub {
     if (packet == kHello) {
       return fmt::format("ok;{};{};{};{}", to_hex(WARPGLASS_VERSION), to_hex(options_.program),
                          to_hex(options_.mirror), to_hex(options_.checks ? "check" : ""));
+    }
+    if (packet == kForwardingSocket) {
+      return "ok;" + to_hex(real_gpu_ ? real_gpu_->service().socket_name() : "");
     }
     if (packet == kMonitorExit && is_served()) {
       options_.end_server();
@@ -245,6 +258,7 @@ class Stub {
   ImageCatalog catalog_;
   DeviceControl device_{catalog_, options_.checks};
   device::Server server_;
+  std::optional<RealGpu> real_gpu_;
   Variables variables_;
   bool has_negotiated_ = false;
   bool gets_whole_arguments_ = false;

@@ -8,6 +8,7 @@
 
 #include "check/options.h"
 #include "device/server.h"
+#include "forward/launch_choice.h"
 #include "wire/socket.h"
 
 namespace wg::debug {
@@ -26,6 +27,9 @@ struct StubOptions {
 
   // For --remote: the folder that stands for the root of gdb's files.
   std::string mirror;
+
+  // For --gpu: the launches at which gdb may stop.
+  std::optional<forward::LaunchChoice> real_gpu;
 };
 
 // Returns when gdb closes the connection, having ended gdbserver and the program. The program gets

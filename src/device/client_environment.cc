@@ -14,6 +14,17 @@
 namespace wg::device {
 namespace {
 
+std::string inherited(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string joined(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + ":" + second;
+}
+
+}  // namespace
+
 // The loader splits its lists at spaces, colons or semicolons, expands names after a dollar sign,
 // and has no way to quote. So such a path is reached through a descriptor that this process keeps
 // open.
@@ -31,17 +42,6 @@ std::string preloadable_path(const std::string& path) {
   close(descriptor);
   return path;
 }
-
-std::string inherited(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-std::string joined(const std::string& first, const std::string& second) {
-  return first.empty() || second.empty() ? first + second : first + ":" + second;
-}
-
-}  // namespace
 
 std::vector<std::pair<std::string, std::string>> client_environment(
     const Server& server, const std::string& client_library, bool is_debugging) {

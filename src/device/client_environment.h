@@ -16,4 +16,7 @@ namespace wg::device {
 [[nodiscard]] std::vector<std::pair<std::string, std::string>> client_environment(
     const Server& server, const std::string& client_library, bool is_debugging = false);
 
+// A name for the file that the loader's lists can hold. Throws InputError if it cannot be opened.
+[[nodiscard]] std::string preloadable_path(const std::string& path);
+
 }  // namespace wg::device

@@ -1,12 +1,15 @@
 // The socket to one thread of the program's.
 #pragma once
 
+#include <poll.h>
+
 #include <optional>
 #include <span>
 
 #include "forward/driver.h"
 #include "wire/frame.h"
 #include "wire/socket.h"
+#include "wire/spinner.h"
 
 namespace wg::forward {
 
@@ -33,15 +36,16 @@ class Conversation {
   [[nodiscard]] std::span<const std::byte> receive() {
     while (true) {
       if (const std::optional<wire::Frame> frame = reader_.next()) return frame->body;
+      pollfd input{socket_, POLLIN};
+      spinner_.spin_until([&] { return poll(&input, 1, 0) > 0; });
       if (!reader_.fill(socket_)) throw ProcessGone{};
     }
   }
 
-  [[nodiscard]] int socket() const { return socket_; }
-
  private:
   int socket_;
   wire::FrameReader reader_;
+  wire::Spinner spinner_;
 };
 
 }  // namespace wg::forward

@@ -38,6 +38,7 @@ class Call {
   // Null without wire::forwarded::kStacks. Its stack starts inside the CUDA runtime, if that made
   // the call.
   [[nodiscard]] virtual std::shared_ptr<const device::HostCall> origin() const = 0;
+  [[nodiscard]] virtual const wire::DescribeCall* description() const = 0;  // The same, as sent.
   [[nodiscard]] virtual Process& process() = 0;
   [[nodiscard]] virtual Driver& driver() = 0;
   // That of the caller's device, or of device 0 if it has no context: 90 for sm_90.
@@ -71,6 +72,8 @@ class Hooks {
   // There is nothing to proceed with in these two. At exit the contexts may have gone.
   virtual void on_failure(Call& /*call*/, const Failure& /*failure*/) {}
   virtual void on_exit(Call& /*call*/, const Exit& /*exit*/) {}
+  // After each of those, once the Process is up to date and while the thread still waits.
+  virtual void on_done(Call& /*call*/) {}
   // The process has ended, in whatever way, or called exec.
   virtual void on_end() {}
 };

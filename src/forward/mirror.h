@@ -14,16 +14,19 @@
 #include <vector>
 
 #include "device/server.h"
-#include "engine/kernel.h"
 #include "forward/hooks.h"
+#include "forward/kernel_reach.h"
 
 namespace wg::forward {
 
-// Make one for each process, and use it only within that process's on_launch.
+class MirroredMemory;
+
+// Make one for each process. Methods that take a Call are for that process's hooks, before they
+// proceed.
 class Mirror {
  public:
-  // The server must outlive it.
-  Mirror(device::Server& server, Process& process);
+  // The server must outlive it. `is_debugged`: the program may be held still while a launch runs.
+  Mirror(device::Server& server, Process& process, bool is_debugged = false);
   ~Mirror();
 
   struct Outcome {
@@ -42,9 +45,31 @@ class Mirror {
     // that it stands for the real one. Otherwise it leaves no trace.
     bool keeps_results = false;
     std::optional<std::chrono::milliseconds> time_limit;
+    // Called once the launch has ended, in any way, while memory() still knows what it touched.
+    std::function<void(const Outcome&)> on_end;
+    bool only_looks = false;  // The launch does not start, and on_end is called at once.
   };
 
-  // Call it before call.proceed(). It first waits for the work that the GPU has been given.
+  // A kernel, with its module loaded on the software GPU.
+  struct Kernel {
+    std::shared_ptr<const ptx::LinkedModule> code;  // Null if there is no PTX.
+    KernelReach reach;
+    std::vector<wire::PlacedVariable> placed;  // Its module's.
+    std::vector<Address> variables;            // Of those, the ones that it can reach.
+    std::string why_not;                       // Why it cannot be run, if so.
+    bool is_in_new_module = false;             // No kernel of that module was asked for before.
+    uint64_t module = 0;
+    wire::Handle handle = 0;
+  };
+  // Valid until the next call that takes a Call.
+  const Kernel& kernel_of(Call& call, const Launch& launch);
+
+  // Brings the allocations up to date, as the other methods do.
+  void follow(Call& call);
+  // Null before the first of those. It is another after a fault. For any thread.
+  [[nodiscard]] std::shared_ptr<MirroredMemory> memory() const;
+
+  // It first waits for the work that the GPU has been given.
   Outcome run(Call& call, const Launch& launch, const Plan& plan);
 
  private:

@@ -63,6 +63,7 @@ struct Allocation {
   uint64_t context = 0;
   int32_t device = 0;
   std::shared_ptr<const device::HostCall> origin;  // Null without stacks.
+  uint64_t serial = 0;                             // Counts the process's allocations from 1.
 
   [[nodiscard]] bool is_host_visible() const {
     return kind == MemoryKind::Managed || kind == MemoryKind::Pinned ||
@@ -75,6 +76,8 @@ struct Process {
   int pid = 0;
   std::map<uint64_t, Module> modules;  // By Load::image.
   std::map<Address, Allocation> allocations;
+  uint64_t allocations_made = 0;
+  uint64_t contexts_ended = 0;
   std::map<int32_t, uint32_t> architectures;  // By device, as far as they have been asked for.
 
   // Null if there is none.

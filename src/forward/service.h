@@ -38,6 +38,9 @@ class Service {
   // For a process that is already running.
   [[nodiscard]] const std::string& socket_name() const;
 
+  // Whether any process is connected now. For any thread.
+  [[nodiscard]] bool has_clients() const;
+
   struct Outcome {
     bool failed = false;      // Warpglass could not do what a program needed, and has said why.
     bool any_client = false;  // Some process started CUDA.

@@ -91,11 +91,16 @@ std::optional<std::string> last_match(const std::string& pattern) {
 
 }  // namespace
 
-std::optional<int> driver_generation() {
+std::optional<int> driver_version() {
   auto* const get_version = driver_function<decltype(cuDriverGetVersion)>("cuDriverGetVersion");
   int version = 0;
   if (get_version == nullptr || get_version(&version) != CUDA_SUCCESS) return std::nullopt;
-  return version / 1000;
+  return version;
+}
+
+std::optional<int> driver_generation() {
+  const std::optional<int> version = driver_version();
+  return version ? std::optional(*version / 1000) : std::nullopt;
 }
 
 std::optional<std::string> why_no_gpu() {

@@ -7,7 +7,8 @@
 
 namespace wg::gpu {
 
-// The newest CUDA that the driver serves: 13 for 13.0. Nothing if there is no driver.
+// The newest CUDA that the driver serves: 13000, or 13, for 13.0. Nothing if there is no driver.
+[[nodiscard]] std::optional<int> driver_version();
 [[nodiscard]] std::optional<int> driver_generation();
 
 // Why a program would find no GPU, or nothing if it is likely to find one. It is quick.

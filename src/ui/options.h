@@ -29,7 +29,6 @@ struct Options {
   Words arguments;
   Words nvcc_flags;
   Words passed_on;  // Options for each run, check, prof and gdb.
-  bool profiles_on_gpu = false;
   std::string remote;
   Choices choices;
 

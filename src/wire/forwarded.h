@@ -25,12 +25,15 @@ inline constexpr int kOldestDriver = 12040;
 
 // A call that nobody wants goes straight to the driver.
 using Interests = uint32_t;
-inline constexpr Interests kCodeAndMemory = 1;  // Load, Unload, Allocate, Free, Launch, Order::End.
+inline constexpr Interests kCodeAndMemory = 1;  // With launches of kernels and graphs, and End.
 inline constexpr Interests kTransfers = 2;      // Copy and Fill.
 inline constexpr Interests kOrder = 4;          // Every Order.
 inline constexpr Interests kFailures = 8;
 inline constexpr Interests kStacks = 16;
 inline constexpr Interests kEverything = 31;
+// Not an interest of its own: a function's later launches go straight to the driver.
+inline constexpr Interests kOnlyFirstLaunches = 32;
+inline constexpr Interests kForDebugger = kCodeAndMemory | kTransfers;
 
 // A CUstream. The null stream is always spelt as one of these two.
 using Stream = uint64_t;
@@ -71,6 +74,10 @@ enum class MemoryKind : uint8_t {
   StreamOrdered,  // From a pool.
   Mapped,         // By cuMemMap. Its address is given.
 };
+
+[[nodiscard]] constexpr bool ends_with_context(MemoryKind kind) {
+  return kind != MemoryKind::StreamOrdered && kind != MemoryKind::Mapped;
+}
 
 struct Allocate {
   MemoryKind kind = MemoryKind::Device;
@@ -150,12 +157,15 @@ struct Order {
     SyncContext,
     HostFunction,
     LaunchGraph,
-    End,  // Of a context, with all that it holds. A primary one may only be released.
+    UnseenWrite,  // Device memory is, or may be, written by what is no Copy, Fill or Launch.
+    End,          // Of a context, with all that it holds.
   };
+  // End's flag for a release of a primary context. The call clears it if that was the last.
+  static constexpr uint32_t kMayLast = 1;
 
   Kind kind = Kind::SyncContext;
   Stream stream = 0;
-  uint64_t handle = 0;  // The event, graph or context.
+  uint64_t handle = 0;  // The event, graph or context, or the memory that is being shared.
   uint32_t flags = 0;
   bool is_in_graph = false;
 };
@@ -187,8 +197,9 @@ struct Proceed {
 };
 
 struct Finish {
-  Error error = 0;  // For the program.
-  Bytes event;      // If it has changed since Proceed.
+  Error error = 0;        // For the program.
+  Bytes event;            // If it has changed since Proceed.
+  bool proceeds = false;  // The call is still to be made, and the program gets its result.
 };
 
 struct Argument {

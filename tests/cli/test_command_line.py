@@ -48,7 +48,7 @@ def test_help(warpglass: Warpglass, words: list[str], usage: str) -> None:
         (["run", "--arch", "sm_13", "true"], "sm_90"),
         (["run", "--nvcc-flags", "-O2", "true"], "not a .cu file"),
         (["run", "--nvcc-flags", "'-O2", "a.cu"], "quote is left open"),
-        (["run", "--gpu", "true"], "only `warpglass prof` can use `--gpu`"),
+        (["run", "--device", "1", "true"], "--device picks a real GPU"),
         (["gdb", "-q", "true", "input.txt"], "say `warpglass gdb --args true input.txt`"),
         (["gdb", "-q", "--seed", "2", "true"], "`--seed` is Warpglass's option"),
     ],

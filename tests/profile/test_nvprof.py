@@ -190,7 +190,7 @@ def test_an_unset_variable_is_refused(nvprof, sample, tmp_path) -> None:
         ("--cpu-profiling on true", "nvprof's `--cpu-profiling on`"),
         ("-t 5 true", "nvprof's `--timeout`"),
         ("-m all --print-gpu-trace true", "metrics for each launch"),
-        ("--gpu -m all true", "--metrics is for the software GPU"),
+        ("--gpu --kernels k true", "--kernels is for the software GPU"),
         ("-u hours true", "one of auto|col|s|ms|us|ns"),
         ("--kernels a:b true", "does not have four parts"),
         ("--kernels :main:k:1 true", "only a number can name"),

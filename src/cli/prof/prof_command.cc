@@ -7,8 +7,10 @@
 
 #include "cli/commands.h"
 #include "cli/ending.h"
+#include "cli/gpu/real_gpu.h"
 #include "cli/nvcc.h"
 #include "cli/prof/profile_files.h"
+#include "cli/prof/sampled_counts.h"
 #include "cli/prof/sources.h"
 #include "cli/prof/views.h"
 #include "cli/program_run.h"
@@ -87,8 +89,17 @@ Run run_on_real_gpu(const Request& request, Command command, Supervisor& supervi
   if (!request.profiling.keeps_runtime_calls && !request.profiling.keeps_driver_calls) {
     command.environment.emplace_back(gpu::kNoCallsVariable, "1");
   }
-  Run run{.exit = supervisor.run(command, [] { return false; })};
-  run.profile = recording.finish();
+  Run run;
+  if (request.gpu.samples_counts && gpu::driver_version() >= wire::forwarded::kOldestDriver) {
+    SampledCounts counts(request);
+    const ForwardedRun forwarded =
+        run_forwarded(request, command, supervisor, counts.service_options(), std::nullopt);
+    run = {recording.finish(), forwarded.exit, forwarded.outcome};
+    counts.add_to(run.profile);
+  } else {
+    run.exit = supervisor.run(command, [] { return false; });
+    run.profile = recording.finish();
+  }
   run.outcome.any_client = !run.profile.processes.empty();
   return run;
 }
@@ -105,11 +116,6 @@ int list_metrics(const Profiling& profiling) {
 Request with_gpu_chosen(Request request) {
   Gpu& gpu = request.profiling.gpu;
   const bool is_source = is_cuda_source(request.words[0]);
-  if (gpu == Gpu::Real && request.architecture && !is_source) {
-    throw InputError(
-        "with --gpu, --arch only says what to compile for, and the program is not a .cu file.\n"
-        "  Leave it out.");
-  }
   if (gpu == Gpu::RealIfAny) gpu = gpu::why_no_gpu() ? Gpu::Software : Gpu::Real;
   if (gpu == Gpu::Real && is_source && !request.architecture) {
     request.architecture = gpu::first_architecture();

@@ -108,8 +108,8 @@ void set(Request& request, const Given& /*given*/) {
 }
 
 constexpr Option kRecordingOptions[] = {
-    {"--gpu", nullptr, "Take true times on the real GPU",
-     set<&Profiling::gpu, Profiling::Gpu::Real>},
+    {"--no-counts", nullptr, "With --gpu: take times alone, and count no launch",
+     [](Request& to, const Given&) { to.gpu.samples_counts = false; }},
     {"--software-gpu", nullptr, "Take exact counts on the software GPU (the default)",
      set<&Profiling::gpu, Profiling::Gpu::Software>},
     {"--profile-from-start", "on|off", "If off, wait for cudaProfilerStart",

@@ -66,15 +66,23 @@ void settle_modes(Profiling& profiling, const Names& given) {
   }
 }
 
-void settle_gpu(Profiling& profiling, const Names& given) {
+void settle_gpu(Request& request, const Names& given) {
+  Profiling& profiling = request.profiling;
   const std::string counts = first_of(given, {"--metrics", "--events", "--kernels", "--lines",
                                               "--jobs", "--seed", "--device-memory"});
-  if (profiling.gpu == Gpu::Real && !counts.empty()) {
+  const std::string unfit = first_of(given, {"--kernels", "--seed", "--device-memory"});
+  if (profiling.gpu == Gpu::Real && !unfit.empty()) {
     throw InputError(fmt::format(
-        "{} is for the software GPU, which counts. With --gpu there are times, and no counts.\n"
+        "{} is for the software GPU. With --gpu, the first launch of each kernel is counted.\n"
         "  Leave one of the two out.",
-        counts));
+        unfit));
   }
+  if (!request.gpu.samples_counts && !counts.empty()) {
+    throw InputError(fmt::format(
+        "{} is for counts, and --no-counts takes none.\n  Leave one of the two out.", counts));
+  }
+  // nvprof's own views show none.
+  if (profiling.is_nvprof && counts.empty()) request.gpu.samples_counts = false;
   if (profiling.is_nvprof && counts.empty() &&
       first_of(given, {"--gpu", "--software-gpu", "--arch"}).empty()) {
     profiling.gpu = Gpu::RealIfAny;
@@ -126,7 +134,7 @@ void settle_profiling(Request& request, const Names& given) {
   } else if (!profiling.imported.empty()) {
     settle_import(request, given);
   } else {
-    settle_gpu(profiling, given);
+    settle_gpu(request, given);
     if (profiling.gpu == Gpu::Real && request.devices != 1) {
       throw InputError(
           "--devices counts software GPUs. With --gpu, all real ones are profiled.\n  Leave one of "

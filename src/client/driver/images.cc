@@ -1,23 +1,17 @@
 #include "client/driver/images.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 
 #include "client/api_call.h"
-#include "client/refusals.h"
-#include "client/transfers.h"
 
 namespace wg::client {
 namespace {
 
 constexpr std::string_view kWrapperMagic = "\xB1\x43\x62\x46";
 constexpr std::string_view kFatBinaryMagic = "\x50\xED\x55\xBA";
-constexpr uint64_t kMostImageBytes = uint64_t{2} << 30;
 
 template <class T>
 T field_at(const void* start, uint64_t offset) {
@@ -31,20 +25,15 @@ bool starts_with(const void* start, std::string_view magic) {
   return std::strncmp(static_cast<const char*>(start), magic.data(), magic.size()) == 0;
 }
 
-void check_size(uint64_t size) {
-  require(size <= kMostImageBytes, CUDA_ERROR_INVALID_IMAGE, "the image has ", size,
-          " bytes; the limit is ", kMostImageBytes);
-}
-
 // With very many sections, the first one's header has their count and the index of their names.
 std::vector<Elf64_Shdr> sections_of(const void* elf) {
   const auto header = field_at<Elf64_Ehdr>(elf, 0);
   if (header.e_shoff == 0) return {};
-  check_size(header.e_shoff);
+  check_image_size(header.e_shoff);
   const uint64_t count =
       header.e_shnum != 0 ? header.e_shnum : field_at<Elf64_Shdr>(elf, header.e_shoff).sh_size;
-  check_size(count);
-  check_size(count * sizeof(Elf64_Shdr));
+  check_image_size(count);
+  check_image_size(count * sizeof(Elf64_Shdr));
   std::vector<Elf64_Shdr> sections;
   sections.reserve(count);
   for (uint64_t i = 0; i < count; ++i) {
@@ -74,7 +63,7 @@ wire::Bytes bare_image_at(const void* start) {
                             ? field_at<uint16_t>(start, 6) + field_at<uint64_t>(start, 8)
                         : starts_with(start, ELFMAG) ? elf_size(start)
                                                      : std::strlen(static_cast<const char*>(start));
-  check_size(size);
+  check_image_size(size);
   const auto* bytes = static_cast<const std::byte*>(start);
   return {bytes, bytes + size};
 }
@@ -107,6 +96,12 @@ wire::Bytes empty_cubin() {
 
 }  // namespace
 
+void check_image_size(uint64_t size) {
+  constexpr uint64_t kMostImageBytes = uint64_t{2} << 30;
+  require(size <= kMostImageBytes, CUDA_ERROR_INVALID_IMAGE, "the image has ", size,
+          " bytes; the limit is ", kMostImageBytes);
+}
+
 wire::Bytes image_at(const void* start) {
   require(start != nullptr, "the image is null");
   if (!starts_with(start, kWrapperMagic)) return bare_image_at(start);
@@ -116,19 +111,6 @@ wire::Bytes image_at(const void* start) {
       field_at<uint32_t>(start, 4) == 2 ? field_at<const void* const*>(start, 16) : nullptr;
   for (; part != nullptr && *part != nullptr; ++part) parts.push_back(bare_image_at(*part));
   return parts.empty() ? bare_image_at(field_at<const void*>(start, 8)) : with_sources({}, parts);
-}
-
-wire::Bytes image_in_file(const char* path) {
-  require(path != nullptr, "the path is null");
-  const wire::Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
-  struct stat status {};
-  const bool is_open = file && fstat(file.get(), &status) == 0;
-  require(is_open, CUDA_ERROR_FILE_NOT_FOUND, "cannot open ", path, ": ", std::strerror(errno));
-  check_size(status.st_size);
-  wire::Bytes image(status.st_size);
-  require(read_file(file.get(), 0, image.data(), image.size()), CUDA_ERROR_FILE_NOT_FOUND,
-          "cannot read ", path);
-  return image;
 }
 
 // Nothing moves: a new table of names, the section and a new table of sections go at the end.
@@ -163,38 +145,6 @@ wire::Bytes with_sources(wire::Bytes cubin, const std::vector<wire::Bytes>& sour
   append(cubin, sections.data(), sections.size() * sizeof(Elf64_Shdr));
   std::memcpy(cubin.data(), &header, sizeof header);
   return cubin;
-}
-
-JitOptions::JitOptions(unsigned count, const CUjit_option* options, void** values) {
-  require(count == 0 || (options != nullptr && values != nullptr), "the options are null");
-  for (unsigned i = 0; i < count; ++i) {
-    const CUjit_option option = options[i];
-    require(static_cast<unsigned>(option) < CU_JIT_NUM_OPTIONS, "there is no option ",
-            static_cast<int>(option));
-    if (option == CU_JIT_GLOBAL_SYMBOL_NAMES) refuse("CU_JIT_GLOBAL_SYMBOL_NAMES");
-    if (option == CU_JIT_WALL_TIME) time_ = &values[i];
-    if (option < CU_JIT_INFO_LOG_BUFFER || option > CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) continue;
-    Log& log = option < CU_JIT_ERROR_LOG_BUFFER ? notes_ : errors_;
-    if (option == CU_JIT_INFO_LOG_BUFFER || option == CU_JIT_ERROR_LOG_BUFFER) {
-      log.text = static_cast<char*>(values[i]);
-    } else {
-      log.size = &values[i];
-      log.room = static_cast<unsigned>(number_of(values[i]));
-    }
-  }
-}
-
-void JitOptions::Log::write(std::string_view message) const {
-  if (text == nullptr || room == 0) return;
-  const size_t count = message.copy(text, room - 1);
-  text[count] = '\0';
-  *size = pointer_from(count);
-}
-
-void JitOptions::finish(std::string_view errors) const {
-  errors_.write(errors);
-  notes_.write("");
-  if (time_ != nullptr) *time_ = nullptr;
 }
 
 }  // namespace wg::client

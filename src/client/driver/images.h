@@ -12,6 +12,7 @@
 
 namespace wg::client {
 
+void check_image_size(uint64_t size);
 // It may also be the wrapper that nvcc puts around a fat binary.
 [[nodiscard]] wire::Bytes image_at(const void* start);
 [[nodiscard]] wire::Bytes image_in_file(const char* path);

@@ -49,6 +49,7 @@ DeviceControl::DeviceControl(ImageCatalog& catalog, const std::optional<check::O
       event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
       memory_(catalog) {
   WG_INVARIANT(event_);
+  memory_.set_has_launch([this] { return shown_ != nullptr; });
 }
 
 void DeviceControl::debug_process(int pid) {
@@ -76,6 +77,7 @@ void DeviceControl::detach_process() {
 void DeviceControl::leave_stop() {
   const Access access(*this);
   if (earlier_memory_.is_due()) earlier_memory_.copy(memory_, access.block());
+  if (!is_revisiting_) memory_.leave_stop();
 }
 
 void DeviceControl::resume(std::optional<ResumeRequest::Step> step, bool is_backwards) {

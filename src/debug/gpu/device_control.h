@@ -59,6 +59,7 @@ class DeviceControl final : public device::Observer {
 
   DeviceControl(ImageCatalog& catalog, const std::optional<check::Options>& checks);
 
+  [[nodiscard]] ImageCatalog& catalog() const { return catalog_; }
   [[nodiscard]] bool is_checking() const { return findings_ != nullptr; }
   // After the process has ended: waits a little for the checkers' last findings.
   void await_findings();

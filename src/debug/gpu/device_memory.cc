@@ -91,7 +91,13 @@ bool DeviceMemory::is_host_visible(Address address) const {
 }
 
 bool DeviceMemory::owns(Address address) const {
-  return (address >= engine::kAddressSpaceBegin && address < engine::kAddressSpaceEnd) ||
+  if (original_.fetch) {
+    if (const std::optional<engine::MemoryObject> object = object_at(address)) {
+      return !object->host_visible || has_launch_();
+    }
+  }
+  const Address end = original_.fetch ? engine::kObjectsBegin : engine::kAddressSpaceEnd;
+  return (address >= engine::kAddressSpaceBegin && address < end) ||
          (address >= kCodeBegin && address < 2 * kCellsBegin) || behind_shadow(address);
 }
 
@@ -107,11 +113,14 @@ bool DeviceMemory::read(Address address, std::span<std::byte> into,
     return value && read_from(std::as_bytes(std::span(&*value, 1)), address, address, into);
   }
   if (address >= kInitialValuesBegin) return read_initial_value(address, into);
+  if (original_.fetch && !original_.fetch(address, into.size(), false)) return false;
   return process_ && process_->read(address, into);
 }
 
 bool DeviceMemory::write(Address address, std::span<const std::byte> from) const {
-  return process_ && process_->write(behind_shadow(address).value_or(address), from);
+  address = behind_shadow(address).value_or(address);
+  if (original_.fetch && !original_.fetch(address, from.size(), true)) return false;
+  return process_ && process_->write(address, from);
 }
 
 const ir::Variable* DeviceMemory::variable_of(const Cell& cell) const {
@@ -161,7 +170,8 @@ Address DeviceMemory::initial_value_address(const Cell& cell) const {
 bool DeviceMemory::read_initial_value(Address address, std::span<std::byte> into) const {
   const uint64_t index = (address - kInitialValuesBegin) / kInitialValueSpacing;
   const uint64_t offset = (address - kInitialValuesBegin) % kInitialValueSpacing;
-  if (index >= unloaded_.size()) return false;
+  // On the real GPU the host may have set it already.
+  if (index >= unloaded_.size() || original_.fetch) return false;
   const ir::Variable& variable = *variable_of(unloaded_[index]);
   // The pointers in a first value are not known until the module is loaded.
   if (offset + into.size() > variable.size || !variable.relocations.empty()) return false;

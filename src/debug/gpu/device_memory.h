@@ -1,6 +1,7 @@
 // What a process's device memory looks like to gdb, apart from what belongs to one thread.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -33,6 +34,19 @@ class DeviceMemory {
   void attach(std::shared_ptr<device::Process> process);
   void add_module(const CodeImage& image, std::shared_ptr<const engine::LoadedModule> module);
   void set_shadows(std::span<const Shadow> shadows);
+
+  // Under --gpu, where the objects are copies.
+  struct Original {
+    // Before bytes are read or written. False if they cannot be had.
+    std::function<bool(Address, uint64_t size, bool is_write)> fetch;
+    std::function<void()> leave_stop;
+  };
+  void use_real_gpu(Original original) { original_ = std::move(original); }
+  void leave_stop() const {
+    if (original_.leave_stop) original_.leave_stop();
+  }
+  // Under --gpu, what the host can reach is ours only while a launch is shown.
+  void set_has_launch(std::function<bool()> has_launch) { has_launch_ = std::move(has_launch); }
 
   [[nodiscard]] bool is_attached() const { return process_ != nullptr; }
   // In order of address.
@@ -73,6 +87,8 @@ class DeviceMemory {
   [[nodiscard]] bool read_initial_value(Address address, std::span<std::byte> into) const;
 
   const ImageCatalog* catalog_;
+  Original original_;
+  std::function<bool()> has_launch_;
   std::shared_ptr<device::Process> process_;
   mutable std::mutex modules_mutex_;
   std::map<uint32_t, std::shared_ptr<const engine::LoadedModule>> modules_;  // By image.

@@ -90,7 +90,6 @@ Words Tools::command_line(const std::string& command, const Words& more,
   if (is_cuda_source(program_) && !settings_.nvcc_flags.empty()) {
     words.push_back("--nvcc-flags=" + settings_.nvcc_flags);
   }
-  if (command == "prof" && options_.profiles_on_gpu) words.emplace_back("--gpu");
   words.insert(words.end(), more.begin(), more.end());
   words.push_back(program_);
   words.insert(words.end(), arguments.begin(), arguments.end());

@@ -5,6 +5,7 @@ import os
 import gdb
 
 from . import (
+    attaching,
     breakpoints,
     commands,
     connecting,
@@ -53,5 +54,6 @@ def start(socket: int) -> None:
         ignoring,
         watching,
         connecting,
+        attaching,
     ):
         part.install()

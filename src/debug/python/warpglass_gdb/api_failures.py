@@ -9,7 +9,7 @@ import gdb
 from . import frames
 
 _HOOK = "__cudaCallFailed"  # As in client/failure_hook.h.
-_CLIENT = re.compile(r"/libwarpglass-(checked-)?client\.so$")
+_CLIENT = re.compile(r"/libwarpglass-(checked-|forwarding-)?client\.so$")
 # What lies between the program's own code and the library.
 _TOOLKITS = re.compile(r"(^|\W)(_*cuda[A-Z]|__device_stub_|__wrapper__device_stub_)")
 _CALL = re.compile(r"_*(cu(da)?[A-Z]\w*)")

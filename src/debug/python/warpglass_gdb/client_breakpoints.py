@@ -9,7 +9,7 @@ import re
 
 import gdb
 
-CLIENT = re.compile(r"/libwarpglass-(checked-)?client\.so$")
+CLIENT = re.compile(r"/libwarpglass-(checked-|forwarding-)?client\.so$")
 _BY_PLACE = re.compile(r"^\*|(^|:|-line )\d+$")
 
 

@@ -9,9 +9,10 @@ import gdb
 
 from . import breakpoints, casts, focus, hooks, stub
 
-# As in engine/address_space.h: what more than one thread can reach.
-_SHARED = range(0x2010_0000_0000, 0x2011_0000_0000)
-_GLOBAL = range(0x2100_0000_0000, 0x5000_0000_0000)
+# As in engine/address_space.h: all of its addresses, and those that are one thread's.
+_SOFTWARE_GPU = range(0x2010_0000_0000, 0x5000_0000_0000)
+_PRIVATE = range(0x2011_0000_0000, 0x2100_0000_0000)
+_FOR_GDB = 0x8000_0000_0000  # As in symbols/address_map.h.
 
 _scopes_before = 0
 _fragile: list[gdb.Breakpoint] = []
@@ -39,6 +40,13 @@ def _has_kernels_names(expression: str) -> bool:
     return not names.isdisjoint(re.findall(r"\w+", expression))
 
 
+def _is_for_all_threads(address: int) -> bool:
+    """A real GPU's addresses lie among the host's."""
+    if address in _SOFTWARE_GPU:
+        return address not in _PRIVATE
+    return address < _FOR_GDB and focus.is_in_device_code()
+
+
 def _after_watch(command: str) -> None:
     """gdb would delete a watchpoint that names a local as soon as another thread set it off."""
     watchpoint = gdb.breakpoints()[-1]
@@ -54,7 +62,7 @@ def _after_watch(command: str) -> None:
         address = gdb.parse_and_eval(expression).address
     except RuntimeError:  # gdb's errors, and a frame with no block.
         return
-    if address is None or not (int(address) in _SHARED or int(address) in _GLOBAL):
+    if address is None or not _is_for_all_threads(int(address)):
         return
     watchpoint.delete()
     gdb.write("Other threads can reach that, so its address is watched instead:\n")

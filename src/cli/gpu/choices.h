@@ -1,0 +1,17 @@
+// What the user chose about the real GPU.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "forward/capture/choices.h"
+
+namespace wg::cli {
+
+struct GpuChoices {
+  std::optional<uint32_t> device;
+  forward::CaptureChoices captures;
+  bool samples_counts = true;  // For prof.
+};
+
+}  // namespace wg::cli

@@ -1,0 +1,165 @@
+#include "client/forwarding/holdings.h"
+
+#include <cuda.h>
+#include <link.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "client/forwarding/link.h"
+#include "client/object_file.h"
+
+namespace wg::client::forwarding {
+namespace {
+
+// A larger array is not searched for pointers, since that would touch every page of it.
+constexpr uint64_t kMostBytesOfVariables = uint64_t{64} << 20;
+
+using Range = std::pair<wire::Address, wire::Address>;
+
+// Those of the program and its libraries, but for the driver's and ours.
+std::vector<Range> writable_segments() {
+  std::vector<Range> segments;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, size_t, void* data) {
+        const std::string_view name = name_of(*object);
+        if (name.find("/libcuda.so") != name.npos || name.find("/libwarpglass-") != name.npos) {
+          return 0;
+        }
+        for (const Elf64_Phdr& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+          const wire::Address begin = object->dlpi_addr + segment.p_vaddr;
+          static_cast<std::vector<Range>*>(data)->emplace_back(
+              (begin + 7) & ~wire::Address{7},
+              begin + std::min(segment.p_memsz, kMostBytesOfVariables));
+        }
+        return 0;
+      },
+      &segments);
+  return segments;
+}
+
+}  // namespace
+
+Holdings& holdings() {
+  static auto* const instance = new Holdings;
+  return *instance;
+}
+
+bool is_in_graph(fwd::Stream stream) {
+  auto status = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (open_captures > 0 && stream != fwd::kLegacyStream) {
+    (void)call_driver("cuStreamIsCapturing", stream, &status);
+  }
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+uint64_t Holdings::add_image(Image image) {
+  const std::lock_guard lock(mutex_);
+  image.load.image = ++last_image_;
+  images_[last_image_] = std::make_shared<Image>(std::move(image));
+  return last_image_;
+}
+
+void Holdings::add_handle(uint64_t handle, uint64_t image) {
+  const std::lock_guard lock(mutex_);
+  const auto found = images_.find(image);
+  if (found == images_.end()) return;
+  handles_[handle] = image;
+  if (found->second->load.handle == 0) found->second->load.handle = handle;
+}
+
+void Holdings::erase_image(uint64_t image) {
+  const auto removed = images_.extract(image);
+  if (!removed) return;
+  launched_.clear();  // Its functions' handles may go to others.
+  // An image's other handles lead nowhere from now on, and so do its functions.
+  const auto handle = handles_.find(removed.mapped()->load.handle);
+  if (handle != handles_.end() && handle->second == image) handles_.erase(handle);
+}
+
+void Holdings::remove_image(uint64_t image) {
+  const std::lock_guard lock(mutex_);
+  erase_image(image);
+}
+
+uint64_t Holdings::image_with(uint64_t handle) {
+  const std::lock_guard lock(mutex_);
+  const auto found = handles_.find(handle);
+  return found != handles_.end() && images_.contains(found->second) ? found->second : 0;
+}
+
+std::shared_ptr<const Image> Holdings::image(uint64_t image) {
+  const std::lock_guard lock(mutex_);
+  const auto found = images_.find(image);
+  return found == images_.end() ? nullptr : found->second;
+}
+
+void Holdings::set_function(uint64_t handle, Function function) {
+  const std::lock_guard lock(mutex_);
+  functions_[handle] = std::move(function);
+}
+
+std::optional<Function> Holdings::function(uint64_t handle) {
+  const std::lock_guard lock(mutex_);
+  const auto found = functions_.find(handle);
+  if (found == functions_.end() || !images_.contains(found->second.image)) return std::nullopt;
+  return found->second;
+}
+
+bool Holdings::note_launch(uint64_t handle) {
+  const std::lock_guard lock(mutex_);
+  return launched_.insert(handle).second;
+}
+
+void Holdings::add_allocation(const fwd::Allocate& allocation, const fwd::Caller& caller) {
+  const std::lock_guard lock(mutex_);
+  allocations_[allocation.address] = {allocation, caller.context, caller.device};
+}
+
+void Holdings::remove_allocations(wire::Address address, uint64_t size) {
+  const std::lock_guard lock(mutex_);
+  allocations_.erase(allocations_.lower_bound(address),
+                     allocations_.lower_bound(address + std::max<uint64_t>(size, 1)));
+}
+
+void Holdings::end_context(uint64_t context) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(allocations_, [&](const auto& each) {
+    return each.second.context == context && fwd::ends_with_context(each.second.event.kind);
+  });
+  std::erase_if(images_, [&](const auto& each) {
+    return each.second->context == context && !each.second->load.is_library;
+  });
+}
+
+std::vector<wire::Address> Holdings::held_by_variables() {
+  const std::vector<Range> segments = writable_segments();
+  const std::lock_guard lock(mutex_);
+  if (allocations_.empty() || (first_interests() & fwd::kStacks) == 0) return {};
+  std::set<wire::Address> held;
+  for (const auto& [begin, end] : segments) {
+    for (wire::Address at = begin; at + sizeof at <= end; at += sizeof at) {
+      const wire::Address word = *reinterpret_cast<const volatile wire::Address*>(at);
+      if (word < allocations_.begin()->first) continue;
+      const fwd::Allocate& below = std::prev(allocations_.upper_bound(word))->second.event;
+      if (word - below.address < below.size) held.insert(word);
+    }
+  }
+  return {held.begin(), held.end()};
+}
+
+void Holdings::tell_of_all() {
+  std::unique_lock lock(mutex_);
+  std::vector<std::pair<fwd::Load, uint64_t>> loads;
+  for (const auto& [id, image] : images_) loads.emplace_back(image->load, image->context);
+  const auto allocations = allocations_;
+  lock.unlock();
+  for (const auto& [load, context] : loads) tell({.context = context, .is_past = true}, load);
+  for (const auto& [address, each] : allocations) {
+    tell({.context = each.context, .device = each.device, .is_past = true}, each.event);
+  }
+}
+
+}  // namespace wg::client::forwarding
