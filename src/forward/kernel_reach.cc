@@ -37,7 +37,14 @@ class Search {
   void visit_variable(uint32_t index) {
     const ir::Variable& variable = module_.variables()[index];
     if (variable.space == ir::Space::Shared || !found.variables.insert(index).second) return;
-    for (const ir::Relocation& relocation : variable.relocations) note(relocation.target);
+    for (const ir::Relocation& relocation : variable.relocations) {
+      note(relocation.target);
+      // The program may have changed it, to a function that only the real GPU knows by that
+      // address.
+      if (relocation.target.kind == Kind::Function && !variable.name.starts_with("_ZTV")) {
+        add_obstacle("it uses a variable that points to a function");
+      }
+    }
   }
 
   void visit_function(ir::FunctionId id) {

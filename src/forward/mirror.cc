@@ -174,7 +174,7 @@ std::string write_back(Client& client, Call& call, const Mirror::Kernel& kernel,
     has_own_pointer = has_own_pointer || holds_own_pointer(client, kernel, change, call.process());
     if (!has_own_pointer) program.ask(change);
   });
-  if (has_own_pointer) return "it stores a pointer to a function or a literal";
+  if (has_own_pointer) return "it stores a pointer to a function";
   if (const wire::Error error = program.ask(fwd::Commit{stream}).error) {
     // The context has failed, so the launch is not to be made again.
     call.finish(error);

@@ -55,6 +55,7 @@ class Overview {
       put_counted_kernels();
     } else {
       put_timed_kernels();
+      put_sampled_launches();
     }
     put_copies();
     // A call's time on the software GPU is mostly that of the kernels which it waits for.
@@ -146,6 +147,35 @@ class Overview {
     table.write(out_);
   }
 
+  // Counts are of one launch, and the time is the mean of those that had its shape.
+  void put_sampled_launches() {
+    Table table("One launch of each, counted",
+                {"Time", "Instructions", "Lanes", "Moved", "Rate", "GFLOP/s", "Name"}, style_);
+    std::vector<Total> shapes = totals_by_shape(profile_);
+    std::ranges::stable_sort(shapes, std::greater{}, &Total::time);
+    for (const Total& total : shapes) {
+      const Shape& shape = profile_.shapes[total.subject];
+      if (shape.counted_launches == 0) continue;
+      const Kernel& kernel = profile_.kernels[shape.kernel];
+      const auto each = [&](uint64_t sum) {
+        return sum / std::max<uint64_t>(kernel.counted_launches, 1);
+      };
+      const uint64_t time = total.time / total.count;
+      const uint64_t moved = each(kernel.counts.global_bytes_moved());
+      const std::optional<double> rate = ratio(moved, time);
+      table.add([&] {
+        return Row{time_text(time),
+                   grouped(each(kernel.counts.instructions)),
+                   percent_text(active_lanes(kernel.counts)),
+                   bytes_text(static_cast<double>(moved)),
+                   rate ? bytes_text(*rate * 1e9) + "/s" : "-",
+                   ratio_text(ratio(each(kernel.counts.flops()), time)),
+                   kernel_text(kernel, style_)};
+      });
+    }
+    table.write(out_);
+  }
+
   void put_copies() {
     Table table("Copies and fills", {"Count", "Size", time_head(), "Rate", "Name"}, style_);
     for (const Total& total : totals_) {
@@ -173,33 +203,52 @@ class Overview {
     table.write(out_);
   }
 
+  // What turns a cost in each into a part of the whole. On a real GPU a kernel's lines share its
+  // true time.
+  [[nodiscard]] std::vector<double> weights_of_kernels() const {
+    std::vector<double> weights(profile_.kernels.size(), cost_ == 0 ? 0 : 1 / cost_);
+    if (is_software_) return weights;
+    const std::vector<Total> kernels = totals_by_kernel(profile_);
+    double all = 0;
+    for (const Total& total : kernels) all += static_cast<double>(total.time);
+    for (const Total& total : kernels) {
+      const double cost = cost_of(profile_.kernels[total.subject].counts) * all;
+      weights[total.subject] = cost == 0 ? 0 : static_cast<double>(total.time) / cost;
+    }
+    return weights;
+  }
+
   // A line of a template or an inlined function is one line, in however many kernels.
   void put_hottest_lines() {
     std::map<Place, Counts> sums;
-    for (const Kernel& kernel : profile_.kernels) {
-      for (const Line& line : kernel.lines) {
-        if (!line.place.file.empty()) sums[line.place] += line.counts;
+    std::map<Place, double> parts;
+    const std::vector<double> weights = weights_of_kernels();
+    for (Index kernel = 0; kernel < profile_.kernels.size(); ++kernel) {
+      for (const Line& line : profile_.kernels[kernel].lines) {
+        if (line.place.file.empty()) continue;
+        sums[line.place] += line.counts;
+        parts[line.place] += weights[kernel] * cost_of(line.counts);
       }
     }
     std::vector<Line> lines;
     for (const auto& [place, counts] : sums) {
-      if (style_.rows == 0 || cost_of(counts) >= kLeastHotPart * cost_)
-        lines.push_back({place, counts});
+      if (style_.rows == 0 || parts[place] >= kLeastHotPart) lines.push_back({place, counts});
     }
     std::ranges::stable_sort(lines, std::greater{},
-                             [](const Line& line) { return cost_of(line.counts); });
+                             [&](const Line& line) { return parts[line.place]; });
     Table table("Hottest lines",
-                {"Cost", "Instructions", "Lanes", "Sectors/request", "Passes/request", "Line"},
+                {is_software_ ? "Cost" : "Of kernel time", "Instructions", "Lanes",
+                 "Sectors/request", "Passes/request", "Line"},
                 style_);
-    for (const Line& line : lines) table.add([&] { return row_of(line); });
+    for (const Line& line : lines) table.add([&] { return row_of(line, parts[line.place]); });
     table.write(out_);
   }
 
   // Where a line both loads and stores, it shows the worse of them.
-  Row row_of(const Line& line) {
+  Row row_of(const Line& line, double part) {
     const Counts& c = line.counts;
     const std::string source(report::trimmed(sources_.line(line.place)));
-    return {part_of_cost(c),
+    return {cost_ == 0 ? "-" : percent_text(part),
             grouped(c.instructions),
             percent_text(active_lanes(c)),
             ratio_text(std::max({ratio(c.global_load_sectors, c.global_load_requests),
@@ -249,7 +298,7 @@ class Overview {
              !ir::is_library_kernel(kernel.symbol);
     });
     if (lacks_lines) out_.write("note: compile with -lineinfo for counts by source line\n");
-    if (!is_software_ && !profile_.kernels.empty()) {
+    if (!is_software_ && !profile_.kernels.empty() && cost_ == 0) {
       out_.write("note: without --gpu, the software GPU gives counts and advice for each line\n");
     }
   }
