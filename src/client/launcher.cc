@@ -44,14 +44,16 @@ wire::Launch describe_launch(const void* host_function, const LaunchShape& shape
           .grid = size_of(shape.grid),
           .block = size_of(shape.block),
           .dynamic_shared_bytes = shape.dynamic_shared_bytes,
-          .arguments = lay_out(signature, arguments)};
+          .arguments = lay_out(signature, arguments),
+          .cluster = shape.cluster,
+          .starts_early = shape.starts_early};
+}
+
+wire::Size3 cluster_in(const cudaLaunchAttributeValue& value) {
+  return {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
 }
 
 void refuse_if_lacking(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value) {
-  if (id == cudaLaunchAttributeClusterDimension &&
-      (value.clusterDim.x > 1 || value.clusterDim.y > 1 || value.clusterDim.z > 1)) {
-    refuse("a launch with thread block clusters");
-  }
   if (id == cudaLaunchAttributeDeviceUpdatableKernelNode &&
       value.deviceUpdatableKernelNode.deviceUpdatable != 0) {
     refuse("a kernel node that the device can update");
@@ -65,30 +67,33 @@ void Launcher::launch(const void* host_function, const LaunchShape& shape, void*
   request.cooperative = cooperative;
   if (capture::has_ever_begun && capture::take(request, host_function)) return;
   if (was_accepted(request)) return session().post(request);
-  session().call(request);
-  note_accepted(request);
+  note_accepted(request, session().call(request));
 }
 
 void Launcher::check(const wire::Launch& request) {
   if (was_accepted(request)) return;
-  session().call(wire::CheckLaunch{request});
-  note_accepted(request);
+  note_accepted(request, session().call(wire::CheckLaunch{request}));
 }
 
 Launcher::Key Launcher::key_of(const wire::Launch& request) {
   const wire::Size3 block = request.block;
-  return {request.kernel, block.x, block.y, block.z, request.dynamic_shared_bytes};
+  return {
+      request.kernel,    block.x,           block.y,          block.z, request.dynamic_shared_bytes,
+      request.cluster.x, request.cluster.y, request.cluster.z};
 }
 
 bool Launcher::was_accepted(const wire::Launch& request) {
   if (request.cooperative || !within_limits(request.grid)) return false;
   const std::lock_guard lock(mutex_);
-  return accepted_.contains(key_of(request));
+  const auto known = accepted_.find(key_of(request));
+  if (known == accepted_.end()) return false;
+  const auto [x, y, z] = known->second;
+  return request.grid.x % x == 0 && request.grid.y % y == 0 && request.grid.z % z == 0;
 }
 
-void Launcher::note_accepted(const wire::Launch& request) {
+void Launcher::note_accepted(const wire::Launch& request, wire::Size3 cluster) {
   const std::lock_guard lock(mutex_);
-  accepted_.insert(key_of(request));
+  accepted_[key_of(request)] = cluster;
 }
 
 void Launcher::forget_accepted() {

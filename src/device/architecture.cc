@@ -112,6 +112,7 @@ wire::DeviceDescription describe(const Architecture& architecture) {
       {cudaDevAttrMaxSharedMemoryPerMultiprocessor, architecture.shared_per_multiprocessor()},
       {cudaDevAttrMaxSharedMemoryPerBlockOptin, architecture.most_shared_per_block()},
       {cudaDevAttrReservedSharedMemoryPerBlock, architecture.reserved_shared_per_block()},
+      {cudaDevAttrClusterLaunch, architecture.has_clusters()},
       {cudaDevAttrL2CacheSize, l2_bytes},
       {cudaDevAttrMaxPersistingL2CacheSize, number >= 80 ? l2_bytes / 8 * 5 : 0},
       {cudaDevAttrMaxAccessPolicyWindowSize, number >= 80 ? 128 << 20 : 0},
@@ -122,6 +123,7 @@ wire::DeviceDescription describe(const Architecture& architecture) {
   }
   for (const cudaDeviceAttr feature : kFeatures) attributes[feature] = 1;
   // Only the driver has names for these.
+  attributes[CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED] = architecture.has_clusters() ? 1 : 0;
   attributes[CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED] = 1;
   attributes[CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED] = 1;
   return {fmt::format("Warpglass software GPU (sm_{})", number), architecture.total_memory(),

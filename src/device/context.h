@@ -155,7 +155,7 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   void handle(wire::SetKernelAttribute request);
   int32_t handle(wire::GetOccupancy request);
   uint64_t handle(wire::GetSharedHeadroom request);
-  void handle(wire::Launch request);
+  wire::Size3 handle(wire::Launch request);
   int32_t handle(const wire::GetClusterOccupancy& request);
   wire::Bytes handle(const wire::EncodeTensorMap& request);
   wire::Bytes handle(const wire::MoveTensorMap& request);

@@ -95,12 +95,13 @@ KernelRun::Order Context::order_for(DeviceKernel& kernel, wire::Launch& request)
           .call = call_};
 }
 
-void Context::handle(wire::Launch request) {
+wire::Size3 Context::handle(wire::Launch request) {
   DeviceKernel& kernel = kernel_at(request.kernel);
   const int priority = streams_.priority(request.stream);
   KernelRun::Order order = order_for(kernel, request);
   if (tracer_ && tracer_->is_on()) order.on_start = tracer_->on_launch(kernel, request, call_);
 
+  const engine::Dim3 cluster = order.config.cluster;
   engine::Address workspace = 0;
   if (request.cooperative) {
     workspace =
@@ -116,6 +117,7 @@ void Context::handle(wire::Launch request) {
     return start_launch(task, std::move(order), priority);
   });
   if (request.cooperative) enqueue_transfer(request.stream, [=, this](TaskId) { free(workspace); });
+  return {cluster.x, cluster.y, cluster.z};
 }
 
 Progress Context::start_launch(TaskId task, KernelRun::Order order, int priority) {

@@ -39,6 +39,11 @@ std::vector<Waiters> find_waiters(const Block& block) {
 }
 
 std::string describe(const Waiters& waiters, const Block& block) {
+  if (waiters.barrier == Block::kClusterBarrier) {
+    return std::to_string(waiters.count) +
+           (waiters.count == 1 ? " thread waits" : " threads wait") +
+           " at the cluster's barrier for every thread of the cluster";
+  }
   std::string text = std::to_string(waiters.count) +
                      (waiters.count == 1 ? " thread waits" : " threads wait") + " at barrier " +
                      std::to_string(waiters.barrier);

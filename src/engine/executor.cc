@@ -5,6 +5,7 @@
 
 #include "engine/builtin_rows.h"
 #include "engine/deadlock.h"
+#include "engine/effects/clusters.h"
 #include "engine/effects/collectives.h"
 #include "engine/path_order.h"
 
@@ -61,8 +62,9 @@ Executor::Executor(const LaunchContext& launch, const std::atomic<bool>& stop, u
 }
 
 void Executor::switch_to(Block& block) {
-  // A block that takes over a finished one's state has its shared memory in the same place.
-  if (std::exchange(block_, &block) != &block) ++epoch_;
+  // A block that takes over a finished one's state has its shared memory in the same place, but
+  // not its neighbours'.
+  if (std::exchange(block_, &block) != &block || block.cluster.size > 1) ++epoch_;
   if (std::exchange(paused_block_, std::nullopt) == block.rank) return;
   budgets_spent_ = 0;
   refill_budget();
@@ -99,8 +101,11 @@ Executor::Outcome Executor::run(Block& block, std::optional<uint32_t> preferred_
       const bool switches_block = may_switch && random(4) == 0;
       if (switches_block && block.live_warps != 0) return Outcome::Preempted;
     } else if (wake_yielded()) {
-      block.waiting_on = waiting_on_;
+      block.waiting_on = waiting_on_ + block.cluster.advances;
       return is_busy_ ? Outcome::Busy : Outcome::Spinning;
+    } else if (awaits_its_cluster(block)) {
+      block.waiting_on = ~uint64_t{block.cluster.advances};
+      return Outcome::Spinning;
     } else if (!give_up_on_absent_lanes(*this)) {
       fault = describe_deadlock(launch, block);
       return Outcome::Failed;

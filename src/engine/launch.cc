@@ -20,7 +20,7 @@ struct Launch::State {
 
   void make_workers(Decoding decoding, uint64_t count) {
     context.prepare(decoding);
-    coordination.workers = std::clamp<uint64_t>(context.config.grid.count(), 1, count);
+    coordination.workers = std::clamp<uint64_t>(context.config.clusters(), 1, count);
     context.has_one_worker = coordination.workers == 1;
     for (uint32_t index = 0; index < coordination.workers; ++index) {
       workers.push_back(std::make_unique<Worker>(context, coordination, index));
@@ -105,7 +105,7 @@ Launch::Status Launch::run(WorkerPool& workers) {
 
   const bool interrupted = !state.watcher_takes_interrupts && take_interrupt();
   if (state.first_fault() != nullptr) return Status::Failed;
-  bool finished = state.coordination.next_block >= config().grid.count();
+  bool finished = state.coordination.next_block >= config().clusters();
   bool paused = interrupted;
   for (const auto& worker : state.workers) {
     finished &= worker->is_drained();

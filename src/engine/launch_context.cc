@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/builtin_rows.h"
+#include "engine/cluster.h"
 #include "error/error.h"
 
 namespace wg::engine {
@@ -70,6 +71,13 @@ void LaunchContext::prepare(Decoding chosen) {
     throw InputError("kernel " + ir::demangle(kernel.entry().name) + " needs more than " +
                      std::to_string(Stacks::kMaxBytes) + " bytes of local memory for each thread.");
   }
+  const auto blocks = static_cast<uint32_t>(config.cluster.count());
+  if (blocks > 1 && kernel.shared_variables().size() >= areas_in_window(blocks)) {
+    throw InputError("kernel " + ir::demangle(kernel.entry().name) + " has more than " +
+                     std::to_string(areas_in_window(blocks) - 1) +
+                     " shared variables, which is the limit in clusters of " +
+                     std::to_string(blocks) + " blocks.");
+  }
   entry = &code_of(kernel.entry().id);
   const bool warp_by_warp = decoding == Decoding::Watched || config.seed != 0;
   gang_warps = warp_by_warp ? 1 : std::min(warps, kGangWarps);
@@ -118,6 +126,10 @@ void LaunchContext::fill_uniform_rows(Block& block) const {
   set_uniform(block, Builtin::GridSizeX, config.grid.x);
   set_uniform(block, Builtin::GridSizeY, config.grid.y);
   set_uniform(block, Builtin::GridSizeZ, config.grid.z);
+  set_uniform(block, Builtin::ClusterSizeX, config.cluster.x);
+  set_uniform(block, Builtin::ClusterSizeY, config.cluster.y);
+  set_uniform(block, Builtin::ClusterSizeZ, config.cluster.z);
+  set_uniform(block, Builtin::HasClusters, config.has_clusters ? 1 : 0);
   set_uniform(block, Builtin::WarpLimit, kMostWarpsOnMultiprocessor);
   set_uniform(block, Builtin::MultiprocessorCount, config.multiprocessors);
   set_uniform(block, Builtin::LaunchId, static_cast<uint32_t>(config.id));
@@ -169,6 +181,20 @@ void LaunchContext::move_to(Block& block, uint64_t rank) const {
   set_uniform(block, Builtin::Multiprocessor, static_cast<uint32_t>(rank) % config.multiprocessors);
 }
 
+void join_cluster(std::span<const std::unique_ptr<Block>> blocks) {
+  Membership all{.size = static_cast<uint32_t>(blocks.size())};
+  for (uint32_t rank = 0; rank < all.size; ++rank) {
+    all.blocks[rank] = blocks[rank].get();
+    all.slots[rank] = blocks[rank]->slot;
+  }
+  for (; all.rank < all.size; ++all.rank) {
+    Block& block = *blocks[all.rank];
+    block.cluster = all;
+    set_uniform(block, Builtin::RankInCluster, all.rank);
+    set_uniform(block, Builtin::ClusterWindow, window_of_rank(all.size, all.rank));
+  }
+}
+
 void LaunchContext::start(Block& block, uint64_t rank) const {
   if (block.gangs.empty()) build(block);
   move_to(block, rank);
@@ -178,6 +204,10 @@ void LaunchContext::start(Block& block, uint64_t rank) const {
   block.next_gang = 0;
   block.clock = 0;
   block.waiting_on = 0;
+  if (block.cluster.has_met) block.cluster = {};
+  block.cluster.advances = 0;
+  block.cluster.blocks[0] = &block;
+  block.cluster.slots[0] = block.slot;
   for (Gang& gang : block.gangs) {
     Frame& frame = gang.frames[0];
     frame.stack_top = entry->function->frame_bytes;

@@ -1,6 +1,7 @@
 #include "engine/memory_map.h"
 
 #include <algorithm>
+#include "engine/cluster.h"
 
 namespace wg::engine {
 namespace {
@@ -8,17 +9,17 @@ namespace {
 // The variable whose area of the shared space is closest. Null if the kernel has none.
 const SharedVariable* shared_variable_near(const Kernel& kernel, Address address) {
   const std::span<const SharedVariable> variables = kernel.shared_variables();
-  if (variables.empty()) return nullptr;
-  constexpr uint64_t kHalfArea = 1U << (SharedVariable::kSpacingBits - 1);
-  const uint64_t area = (address - kSharedWindow + kHalfArea) >> SharedVariable::kSpacingBits;
-  return &variables[std::clamp<uint64_t>(area, 1, variables.size()) - 1];
+  if (variables.empty() || is_in_absent_block(address)) return nullptr;
+  return &variables[std::clamp<uint64_t>(area_near(address), 1, variables.size()) - 1];
 }
 
-Span span_of(const LaunchContext& launch, Block& block, const SharedVariable& shared) {
+// As it is seen from the window that `address` is in.
+Span span_of(const LaunchContext& launch, Owned owned, const SharedVariable& shared,
+             Address address) {
   const ir::Variable& variable = *shared.variable;
-  return {kSharedWindow + shared.address,
+  return {kSharedWindow + shared.address + (address - owned.address),
           variable.is_dynamic ? launch.config.dynamic_shared_bytes : variable.size,
-          bytes_of(block.shared) + shared.offset(), true};
+          bytes_of(owned.block->shared) + shared.offset(), true};
 }
 
 Span argument_span(const LaunchContext& launch) {
@@ -50,8 +51,9 @@ Span span_at(const LaunchContext& launch, Block& block, Address address) {
   if (space == ir::Space::Global) return launch.objects.span_at(address);
   if (space == ir::Space::Arguments) span = argument_span(launch);
   if (space == ir::Space::Shared) {
-    const SharedVariable* shared = shared_variable_near(launch.kernel, address);
-    if (shared != nullptr) span = span_of(launch, block, *shared);
+    const Owned owned = owner_of(block, address);
+    const SharedVariable* shared = shared_variable_near(launch.kernel, owned.address);
+    if (shared != nullptr) span = span_of(launch, owned, *shared, address);
   }
   return holds(span, address, 1) ? span : Span{};
 }
@@ -66,9 +68,12 @@ std::optional<MemoryObject> nearest_object(const LaunchContext& launch, Block& b
   if (space == ir::Space::Local) {
     return object_of({kLocalWindow + kWindowOrigin, stack_top}, space, "the thread's local memory");
   }
-  const SharedVariable* shared = shared_variable_near(launch.kernel, address);
+  const Owned owned = owner_of(block, address);
+  const SharedVariable* shared = shared_variable_near(launch.kernel, owned.address);
   if (shared == nullptr) return std::nullopt;
-  return object_of(span_of(launch, block, *shared), space, shared_name(*shared->variable));
+  const std::string whose = owned.block == &block ? "" : "another block's ";
+  return object_of(span_of(launch, owned, *shared, address), space,
+                   whose + shared_name(*shared->variable));
 }
 
 bool is_tolerated(const LaunchContext& launch, Address address, const MemoryObject& nearest) {

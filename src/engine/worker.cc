@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 #include <utility>
+#include "engine/cluster.h"
 
 namespace wg::engine {
 namespace {
@@ -103,6 +104,14 @@ Outcome Worker::run_block(size_t index) {
 void Worker::finish(size_t index) {
   if (executor.watcher != nullptr) executor.watcher->on_block_end(resident_[index]->rank);
   if (executor.monitor != nullptr) executor.monitor->on_block_end(*resident_[index]);
+  Membership& own = resident_[index]->cluster;
+  if (own.size > 1) {
+    const auto members = std::span(own.blocks).first(own.size);
+    own.is_held = true;
+    if (std::ranges::all_of(members, [](const Block* each) { return each->cluster.is_held; })) {
+      for (Block* each : members) each->cluster.is_held = false;
+    }
+  }
   spare_.push_back(std::move(resident_[index]));
   resident_.erase(resident_.begin() + index);
   if (!resident_.empty()) --coordination_.extra_blocks;
@@ -128,7 +137,7 @@ void Worker::set_idle(bool idle) {
 
 void Worker::start_more() {
   rounds_since_start_ = 0;
-  for (size_t more = resident_.size(); more > 0 && start_next(); --more) {
+  for (const size_t wanted = 2 * resident_.size(); resident_.size() < wanted && start_next();) {
   }
 }
 
@@ -144,7 +153,7 @@ bool Worker::start_next() {
 }
 
 bool Worker::claim() {
-  const uint64_t blocks = launch_.config.grid.count();
+  const uint64_t blocks = launch_.config.clusters();
   const uint64_t taken = coordination_.next_block.load(std::memory_order_relaxed);
   if (taken >= blocks) return false;
   const uint64_t count = std::clamp<uint64_t>(
@@ -156,14 +165,31 @@ bool Worker::claim() {
   return true;
 }
 
-void Worker::start(uint64_t rank) {
-  if (spare_.empty()) spare_.emplace_back(std::make_unique<Block>())->slot = resident_.size();
+void Worker::start(uint64_t cluster) {
+  const LaunchConfig& config = launch_.config;
+  const size_t size = config.cluster.count();
+  for (uint32_t rank = 0; rank < size; ++rank)
+    seat(size == 1 ? cluster : block_of(config, cluster, rank));
+  const auto blocks = std::span(resident_).last(size);
+  if (size > 1) join_cluster(blocks);
+  for (const std::unique_ptr<Block>& block : blocks) {
+    if (executor.watcher != nullptr) executor.watcher->on_block_start(block->rank);
+    if (executor.monitor != nullptr) executor.monitor->on_block_start(*block);
+  }
+}
+
+void Worker::seat(uint64_t rank) {
+  const auto spare = std::find_if(spare_.rbegin(), spare_.rend(),
+                                  [](const auto& block) { return !block->cluster.is_held; });
   if (!resident_.empty()) ++coordination_.extra_blocks;
-  resident_.push_back(std::move(spare_.back()));
-  spare_.pop_back();
+  if (spare == spare_.rend()) {
+    const size_t slot = resident_.size() + spare_.size();
+    resident_.emplace_back(std::make_unique<Block>())->slot = slot;
+  } else {
+    resident_.push_back(std::move(*spare));
+    spare_.erase(std::next(spare).base());
+  }
   launch_.start(*resident_.back(), rank);
-  if (executor.watcher != nullptr) executor.watcher->on_block_start(rank);
-  if (executor.monitor != nullptr) executor.monitor->on_block_start(*resident_.back());
 }
 
 std::optional<size_t> Worker::index_of(uint64_t rank) const {
@@ -175,14 +201,16 @@ std::optional<size_t> Worker::index_of(uint64_t rank) const {
 
 Launch::BlockState Worker::state_of(uint64_t rank) const {
   if (index_of(rank)) return Launch::BlockState::Resident;
-  const bool has_started = rank < next_ || started_early_.contains(rank);
+  const uint64_t cluster = cluster_of(launch_.config, rank);
+  const bool has_started = cluster < next_ || started_early_.contains(cluster);
   return has_started ? Launch::BlockState::Finished : Launch::BlockState::Waiting;
 }
 
 Block* Worker::find_or_start(uint64_t rank) {
   if (state_of(rank) == Launch::BlockState::Waiting) {
-    started_early_.insert(rank);
-    start(rank);
+    const uint64_t cluster = cluster_of(launch_.config, rank);
+    started_early_.insert(cluster);
+    start(cluster);
   }
   const std::optional<size_t> index = index_of(rank);
   return index ? resident_[*index].get() : nullptr;
@@ -241,10 +269,17 @@ void Worker::restore(const Snapshot& snapshot) {
     for (std::unique_ptr<Block>& block : std::exchange(*blocks, {}))
       by_slot[block->slot].swap(block);
   }
+  std::vector<Block*> places;
+  for (std::unique_ptr<Block>& block : by_slot) {
+    if (!block) block = std::make_unique<Block>();
+    places.push_back(block.get());
+  }
   for (const Block& saved : snapshot.blocks) {
     std::unique_ptr<Block>& block = by_slot[saved.slot];
-    if (!block) block = std::make_unique<Block>();
     *block = saved;
+    for (uint32_t rank = 0; rank < saved.cluster.size; ++rank) {
+      block->cluster.blocks[rank] = places[saved.cluster.slots[rank]];
+    }
     (resident_.size() < snapshot.resident ? resident_ : spare_).push_back(std::move(block));
   }
   executor.restore(snapshot.executor);

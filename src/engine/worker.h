@@ -1,7 +1,8 @@
 // Chooses which blocks one thread of the pool starts and runs.
 //
 // A worker runs one block to its end before it starts the next, which keeps it in the cache. Only
-// when all that it has are spinning does it start more, for they may be waiting for those.
+// when all that it has are spinning does it start more, for they may be waiting for those. It
+// takes and starts whole clusters, and without those each block is one.
 #pragma once
 
 #include <atomic>
@@ -66,7 +67,8 @@ class alignas(64) Worker {
   Executor::Outcome run_block(size_t index);
   void finish(size_t index);
   bool start_next();
-  void start(uint64_t rank);
+  void start(uint64_t cluster);
+  void seat(uint64_t rank);
   bool claim();
   void start_more();
   void note_idle_round();
@@ -75,7 +77,7 @@ class alignas(64) Worker {
 
   const LaunchContext& launch_;
   Coordination& coordination_;
-  uint64_t next_ = 0;  // The blocks that it has taken and not started.
+  uint64_t next_ = 0;  // The clusters that it has taken and not started.
   uint64_t end_ = 0;
   std::vector<std::unique_ptr<Block>> resident_;
   std::vector<std::unique_ptr<Block>> spare_;

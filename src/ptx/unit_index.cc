@@ -25,8 +25,8 @@ constexpr Spelling<Linkage> kLinkages[] = {{".extern", Linkage::Extern},
 
 // Directives of a function that only guide ptxas.
 constexpr std::string_view kTuningDirectives[] = {
-    ".minnctapersm", ".maxnctapersm", ".maxnreg",        ".local_maxnreg",
-    ".noreturn",     ".abi_preserve", ".maxclusterrank", ".abi_preserve_control"};
+    ".minnctapersm", ".maxnctapersm",        ".maxnreg", ".local_maxnreg", ".noreturn",
+    ".abi_preserve", ".abi_preserve_control"};
 
 // A quick test that errs towards yes. In `ld.global.u32` the word follows no blank.
 bool may_declare(std::string_view body, std::string_view space) {
@@ -165,9 +165,12 @@ class Indexer {
     } else if (word == ".reqntid") {
       std::ranges::copy(sizes, header.required_threads);
     } else if (word == ".reqnctapercluster") {
-      if (product != 1) header.unsupported = lexer_.text_since(begin);
-    } else if (word != ".explicitcluster" &&
-               std::ranges::find(kTuningDirectives, word) == std::end(kTuningDirectives)) {
+      std::ranges::copy(sizes, header.cluster.required);
+    } else if (word == ".maxclusterrank") {
+      header.cluster.most_blocks = sizes[0];
+    } else if (word == ".explicitcluster") {
+      header.cluster.is_needed = true;
+    } else if (std::ranges::find(kTuningDirectives, word) == std::end(kTuningDirectives)) {
       header.unsupported = lexer_.text_since(begin);
     }
   }

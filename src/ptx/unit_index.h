@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/module.h"
 #include "ptx/declaration.h"
 #include "ptx/linked_module.h"
 
@@ -28,7 +29,8 @@ struct FunctionHeader {
   std::string_view alias_of;
   uint32_t max_threads = 0;
   uint32_t required_threads[3] = {};
-  // A part of the header that the IR has no form for, such as a cluster's size.
+  ir::ClusterBounds cluster;
+  // A part of the header that the IR has no form for.
   std::string_view unsupported;
 };
 

@@ -350,7 +350,7 @@ struct Launch {
   Bytes arguments;
   Size3 cluster{0, 0, 0};     // As the launch's attribute gives it; all 0 if there is none.
   bool starts_early = false;  // It may start before the kernel ahead of it has ended.
-  using Reply = Nothing;
+  using Reply = Size3;        // What each side of such a launch's grid has to be a multiple of.
 };
 
 // How many of the launch's clusters the device holds at once, or how large they could be.
@@ -363,7 +363,7 @@ struct GetClusterOccupancy {
 // Refused if the launch would be. Nothing runs.
 struct CheckLaunch {
   Launch launch;
-  using Reply = Nothing;
+  using Reply = Size3;
 };
 
 // ---- Streams and events

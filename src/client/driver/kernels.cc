@@ -63,6 +63,16 @@ int attribute_of(const void* function, CUfunction_attribute which) {
   return values[which];
 }
 
+cudaLaunchConfig_t respelled(const CUlaunchConfig* config) {
+  require(config != nullptr, "the configuration is null");
+  return {{config->gridDimX, config->gridDimY, config->gridDimZ},
+          {config->blockDimX, config->blockDimY, config->blockDimZ},
+          config->sharedMemBytes,
+          config->hStream,
+          as<cudaLaunchAttribute>(config->attrs),
+          config->numAttrs};
+}
+
 // Of the blocks that keep the most threads resident, the largest; and how many fill the device.
 std::pair<int, int> best_block(CUfunction function, CUoccupancyB2DSize shared_for, size_t shared,
                                int limit, unsigned flags) {
@@ -108,13 +118,7 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** pointers,
                           void** extra) {
   return driver_call([&] {
-    require(config != nullptr, "the configuration is null");
-    const cudaLaunchConfig_t same{{config->gridDimX, config->gridDimY, config->gridDimZ},
-                                  {config->blockDimX, config->blockDimY, config->blockDimZ},
-                                  config->sharedMemBytes,
-                                  config->hStream,
-                                  as<cudaLaunchAttribute>(config->attrs),
-                                  config->numAttrs};
+    const cudaLaunchConfig_t same = respelled(config);
     return cudaLaunchKernelExC(&same, function, arguments_for(function, pointers, extra).data());
   });
 }
@@ -209,6 +213,22 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfun
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int threads,
                                                      size_t shared) {
   return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared, 0);
+}
+
+CUresult cuOccupancyMaxPotentialClusterSize(int* blocks, CUfunction function,
+                                            const CUlaunchConfig* config) {
+  return driver_call([&] {
+    const cudaLaunchConfig_t same = respelled(config);
+    return cudaOccupancyMaxPotentialClusterSize(blocks, function, &same);
+  });
+}
+
+CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction function,
+                                      const CUlaunchConfig* config) {
+  return driver_call([&] {
+    const cudaLaunchConfig_t same = respelled(config);
+    return cudaOccupancyMaxActiveClusters(clusters, function, &same);
+  });
 }
 
 CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t* shared, CUfunction function, int blocks,

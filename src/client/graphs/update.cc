@@ -134,7 +134,8 @@ void keep_attributes(const Node& node, Work& work) {
   const auto& old = std::get<KernelWork>(node.work);
   kernel->attributes = old.attributes;
   kernel->launch.cooperative = old.launch.cooperative;
-  if (kernel->launch.cooperative) launcher().check(kernel->launch);
+  kernel->launch.cluster = old.launch.cluster;
+  if (kernel->launch.cooperative || kernel->launch.cluster.x != 0) launcher().check(kernel->launch);
 }
 
 void check_node_update(const Node& node, Work& work) {

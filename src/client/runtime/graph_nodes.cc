@@ -91,11 +91,14 @@ void check_attribute(cudaLaunchAttributeID id) {
           static_cast<int>(id));
 }
 
-void set_cooperative(KernelWork& work, bool is_cooperative) {
+// The attributes that are part of the launch itself.
+void set_manner(KernelWork& work, bool is_cooperative, wire::Size3 cluster) {
   wire::Launch launch = work.launch;
   launch.cooperative = is_cooperative;
+  launch.cluster = cluster;
   launcher().check(launch);
   work.launch.cooperative = is_cooperative;
+  work.launch.cluster = cluster;
 }
 
 }  // namespace
@@ -280,6 +283,8 @@ cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaLaunchAttr
     auto& work = node_at(node).as<KernelWork>();
     check_attribute(id);
     work.attributes[cudaLaunchAttributeCooperative].cooperative = work.launch.cooperative ? 1 : 0;
+    const auto [x, y, z] = work.launch.cluster;
+    work.attributes[cudaLaunchAttributeClusterDimension].clusterDim = {x, y, z};
     return work.attributes[id];
   });
 }
@@ -291,7 +296,11 @@ cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaLaunchAttr
     check_attribute(id);
     require(value != nullptr, "the value is null");
     refuse_if_lacking(id, *value);
-    if (id == cudaLaunchAttributeCooperative) set_cooperative(work, value->cooperative != 0);
+    if (id == cudaLaunchAttributeCooperative) {
+      set_manner(work, value->cooperative != 0, work.launch.cluster);
+    } else if (id == cudaLaunchAttributeClusterDimension) {
+      set_manner(work, work.launch.cooperative, cluster_in(*value));
+    }
     work.attributes[id] = *value;
   });
 }
@@ -300,7 +309,7 @@ cudaError_t cudaGraphKernelNodeCopyAttributes(cudaGraphNode_t to, cudaGraphNode_
   return graph_call([&] {
     auto& target = node_at(to).as<KernelWork>();
     const auto& source = node_at(from).as<KernelWork>();
-    set_cooperative(target, source.launch.cooperative);
+    set_manner(target, source.launch.cooperative, source.launch.cluster);
     target.attributes = source.attributes;
   });
 }

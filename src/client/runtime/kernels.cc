@@ -32,12 +32,15 @@ wire::Handle handle_of(const void* function) {
 void launch_with(const cudaLaunchConfig_t& config, const void* function, void** arguments) {
   require(config.attrs != nullptr || config.numAttrs == 0, "attrs is null, and numAttrs is ",
           config.numAttrs);
+  LaunchShape shape{config.gridDim, config.blockDim, config.dynamicSmemBytes, config.stream};
   bool cooperative = false;
   std::vector<wire::Handle> events;
   for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
     const cudaLaunchAttributeValue& value = attribute.val;
     if (attribute.id == cudaLaunchAttributeCooperative) {
       cooperative = value.cooperative != 0;
+    } else if (attribute.id == cudaLaunchAttributeClusterDimension) {
+      shape.cluster = cluster_in(value);
     } else if (attribute.id == cudaLaunchAttributeProgrammaticEvent) {
       events.push_back(handles().event(value.programmaticEvent.event));
     } else if (attribute.id == cudaLaunchAttributeLaunchCompletionEvent) {
@@ -49,13 +52,29 @@ void launch_with(const cudaLaunchConfig_t& config, const void* function, void** 
     }
   }
   if (!events.empty()) witness::on_early_start();
-  launcher().launch(function,
-                    {config.gridDim, config.blockDim, config.dynamicSmemBytes, config.stream},
-                    arguments, cooperative);
+  launcher().launch(function, shape, arguments, cooperative);
   for (const wire::Handle event : events) {
     const wire::RecordEvent record{event, handles().stream(config.stream)};
     if (!capture::has_ever_begun || !capture::take(record, false)) session().post(record);
   }
+}
+
+cudaError_t ask_about_clusters(int* answer, const void* function, const cudaLaunchConfig_t* config,
+                               bool seeks_size) {
+  return api_call(answer, [&] {
+    require(config != nullptr && (config->attrs != nullptr || config->numAttrs == 0),
+            "the configuration or its attrs is null");
+    const auto [grid, block] = std::pair(config->gridDim, config->blockDim);
+    wire::Launch launch{.kernel = handle_of(function),
+                        .grid = {grid.x, grid.y, grid.z},
+                        .block = {block.x, block.y, block.z},
+                        .dynamic_shared_bytes = config->dynamicSmemBytes};
+    for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+      if (attribute.id == cudaLaunchAttributeClusterDimension)
+        launch.cluster = cluster_in(attribute.val);
+    }
+    return session().call(wire::GetClusterOccupancy{launch, seeks_size});
+  });
 }
 
 // For a preference that changes nothing on a device with no caches or banks.
@@ -159,9 +178,6 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* fu
 
 cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
   return api_call([&] {
-    if (attribute >= cudaFuncAttributeClusterDimMustBeSet && attribute < cudaFuncAttributeMax) {
-      refuse("a kernel attribute for thread block clusters");
-    }
     session().call(wire::SetKernelAttribute{handle_of(function), attribute, value});
     launcher().forget_accepted();
   });
@@ -197,6 +213,16 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
                                                           int threads, size_t shared) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared,
                                                                 cudaOccupancyDefault);
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* function,
+                                                 const cudaLaunchConfig_t* config) {
+  return ask_about_clusters(blocks, function, config, true);
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* function,
+                                           const cudaLaunchConfig_t* config) {
+  return ask_about_clusters(clusters, function, config, false);
 }
 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared, const void* function,

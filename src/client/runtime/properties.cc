@@ -57,6 +57,7 @@ cudaDeviceProp properties_of(const wg::wire::DeviceDescription& device, int id) 
   p.computePreemptionSupported = attribute[cudaDevAttrComputePreemptionSupported];
   p.canUseHostPointerForRegisteredMem = attribute[cudaDevAttrCanUseHostPointerForRegisteredMem];
   p.cooperativeLaunch = attribute[cudaDevAttrCooperativeLaunch];
+  p.clusterLaunch = attribute[cudaDevAttrClusterLaunch];
   p.hostRegisterSupported = attribute[cudaDevAttrHostRegisterSupported];
   p.hostRegisterReadOnlySupported = attribute[cudaDevAttrHostRegisterReadOnlySupported];
   p.memoryPoolsSupported = attribute[cudaDevAttrMemoryPoolsSupported];

@@ -33,6 +33,8 @@ struct BulkCopy {
   return opcode == ir::Opcode::BulkCopy || opcode == ir::Opcode::TensorCopy;
 }
 
+[[nodiscard]] Meaning bulk_copy_meaning(const ir::Instruction& instruction);
+
 // For such an op, which is about to run. What the op will fault on, or leave out with a warning,
 // is not listed.
 [[nodiscard]] std::vector<BulkCopy> describe_bulk_copies(Cursor& cursor, const Op* op);

@@ -31,6 +31,24 @@ bool resolve(ir::Operand& operand, const ir::Function& function, const Kernel& k
   return address.has_value();
 }
 
+// Where blocks can reach one another's memory, a pointer says whose it is, as on hardware.
+bool takes_shared_address(const ir::Instruction& instruction, const ir::Function& function,
+                          const Kernel& kernel) {
+  const bool takes = instruction.opcode == Opcode::Move || instruction.opcode == Opcode::ToGeneric;
+  if (!takes || !kernel.may_run(Opcode::MapShared)) return false;
+  const ir::Operand& source = instruction.sources[0];
+  if (source.kind == Kind::FunctionVariable)
+    return function.variables[source.index].space == ir::Space::Shared;
+  return source.kind == Kind::ModuleVariable &&
+         kernel.module().ir->variables()[source.index].space == ir::Space::Shared;
+}
+
+void add_cluster_window(ir::Instruction& move) {
+  move.opcode = Opcode::Add;
+  move.type = ir::bits_of(move.type) == 64 ? ir::Type::U64 : ir::Type::U32;
+  move.sources.push_back(ir::Operand::builtin(ir::Builtin::ClusterWindow));
+}
+
 void lower_conversion(ir::Instruction& conversion) {
   const Address window = window_of(conversion.space);
   const bool to_generic = conversion.opcode == Opcode::ToGeneric;
@@ -55,6 +73,7 @@ void resolve_addresses(Draft& draft, const Kernel& kernel) {
     for (Step& step : block.steps) {
       ir::Instruction& instruction = step.instruction;
       if (instruction.opcode == Opcode::Call) continue;
+      const bool needs_window = takes_shared_address(instruction, *draft.code.function, kernel);
       bool resolved = true;
       for (ir::Operand& source : instruction.sources) {
         resolved &= resolve(source, *draft.code.function, kernel);
@@ -65,6 +84,7 @@ void resolve_addresses(Draft& draft, const Kernel& kernel) {
                  instruction.opcode == Opcode::FromGeneric) {
         lower_conversion(instruction);
       }
+      if (resolved && needs_window) add_cluster_window(instruction);
     }
   }
 }

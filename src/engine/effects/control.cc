@@ -3,6 +3,7 @@
 #include "engine/effects/control.h"
 
 #include "engine/effects/barriers.h"
+#include "engine/effects/clusters.h"
 #include "engine/effects/collectives.h"
 #include "engine/effects/effects.h"
 #include "engine/executor.h"
@@ -83,6 +84,8 @@ const Op* exit_threads(Cursor& cursor, const Op* /*op*/) {
   // Others may have been waiting for just these lanes.
   if (!gang.paths.empty()) complete_collectives(executor);
   if (executor.block().used_barriers != 0) complete_barriers(executor);
+  const Membership& cluster = executor.block().cluster;
+  if (cluster.size > 1 || cluster.has_met) open_cluster_barrier(executor.block());
   return nullptr;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/effects/lane_memory.h"
 
+#include "engine/cluster.h"
 #include "engine/effects/effects.h"
 
 namespace wg::engine {
@@ -33,6 +34,8 @@ bool LaneMemory::judge(uint32_t warp, uint32_t lane, Address address) {
               .access = Fault::Access{kind_, address, size_, nearest}};
   if (!is_in_space) {
     fault.kind = Fault::Kind::WrongSpace;
+  } else if (is_in_absent_block(address)) {
+    fault.kind = Fault::Kind::AbsentBlock;
   } else if (nearest && is_tolerated(executor_.launch, address, *nearest)) {
     if (is_aligned) {
       if (holds({nearest->base, nearest->size}, address, size_)) fault.kind = Fault::Kind::ReadOnly;

@@ -5,6 +5,9 @@
 
 #include <atomic>
 
+#include "engine/bulk/bulk_copy.h"
+#include "engine/cluster.h"
+#include "engine/effects/clusters.h"
 #include "engine/effects/effects.h"
 #include "engine/executor.h"
 #include "engine/per_lane.h"
@@ -63,6 +66,10 @@ const Op* is_in_space(Cursor& cursor, const Op* op) {
     // As on hardware, the arguments and the constants lie within global memory.
     if (asked == ir::Space::Global)
       return space == ir::Space::Global || space == ir::Space::Arguments;
+    if (asked == ir::Space::Shared && op->instruction->scope != ir::Scope::Cluster) {
+      Block& block = cursor.executor->block();
+      return space == asked && owner_of(block, address).block == &block;
+    }
     if (asked != ir::Space::Constant || space != ir::Space::Global) return space == asked;
     const Span span = cursor.executor->span_at(address);
     return span.size != 0 && !span.writable;
@@ -80,11 +87,20 @@ Meaning machine_meaning(const ir::Instruction& instruction) {
     case ir::Opcode::Sleep:
       return with_operands(sleep, {Word});
     case ir::Opcode::Fence:
-      // A block never leaves its worker, whose own accesses are in order already.
-      return {instruction.scope == ir::Scope::Block ? nothing : fence};
+      // A cluster never leaves its worker, whose own accesses are in order already.
+      return {instruction.scope <= ir::Scope::Cluster ? nothing : fence};
     case ir::Opcode::Nothing:
     case ir::Opcode::CopyCommit:
+    case ir::Opcode::ClusterAcquire:
+    case ir::Opcode::BulkCommit:
+    case ir::Opcode::ProxyFence:
+    case ir::Opcode::GridWait:
       return {nothing};
+    case ir::Opcode::BulkWait:
+      return with_operands(nothing, {Word, Word});
+    case ir::Opcode::BulkCopy:
+    case ir::Opcode::TensorCopy:
+      return bulk_copy_meaning(instruction);
     case ir::Opcode::CopyWait:
       return with_operands(nothing, {Word});
     case ir::Opcode::StrayIndex:
@@ -94,7 +110,7 @@ Meaning machine_meaning(const ir::Instruction& instruction) {
     case ir::Opcode::IsInSpace:
       return with_operands(is_in_space, {Predicate, Long});
     default:
-      return {};
+      return cluster_meaning(instruction);
   }
 }
 

@@ -4,6 +4,7 @@
 #include "engine/effects/effects.h"
 #include "engine/effects/lane_memory.h"
 #include "engine/per_lane.h"
+#include "engine/phase_barrier.h"
 
 namespace wg::engine {
 namespace {
@@ -11,20 +12,6 @@ namespace {
 using ir::Opcode;
 
 enum Operand : uint8_t { kResult, kAddress, kBase, kFirst, kSecond };
-
-// The object, and also the state that an arrival returns. Programs may not look inside either.
-struct PhaseBarrier {
-  uint64_t expected : 20;
-  uint64_t pending : 21;
-  int64_t bytes : 22;
-  uint64_t phase : 1;
-
-  void settle() {
-    if (pending != 0 || bytes != 0) return;
-    pending = expected;
-    phase ^= 1;
-  }
-};
 
 // Returns the instruction's result.
 uint64_t apply(const ir::Instruction& instruction, PhaseBarrier& barrier, uint64_t first,
@@ -71,9 +58,12 @@ const Op* use_barrier(Cursor& cursor, const Op* op) {
       const Address address = addresses.at(warp, lane);
       uint64_t result = 0;
       const auto use = [&](std::byte* bytes) {
-        result = apply(*op->instruction, *reinterpret_cast<PhaseBarrier*>(bytes),
+        auto& barrier = *reinterpret_cast<PhaseBarrier*>(bytes);
+        const uint32_t phase = barrier.phase;
+        result = apply(*op->instruction, barrier,
                        read_lane<uint64_t>(cursor, op->slots[kFirst], warp, lane),
                        read_lane<uint32_t>(cursor, op->slots[kSecond], warp, lane));
+        if (barrier.phase != phase) ++cursor.executor->block().cluster.advances;
       };
       if (!memory.access(warp, lane, address, use)) return nullptr;
       if (op->instruction->opcode != Opcode::PhaseTest) {

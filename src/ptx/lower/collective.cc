@@ -46,6 +46,7 @@ void lower_barrier(Statement& statement, Builder& builder) {
     require(modifiers.has("sync"));
     return builder.emit(among_members(Opcode::WarpSync, 0, statement, builder));
   }
+  if (modifiers.take("cluster")) return lower_cluster_barrier(statement, builder);
   modifiers.take("cta");
   Instruction barrier{.opcode = Opcode::Barrier};
   if (statement.opcode == "bar" || modifiers.take("aligned")) barrier.set(ir::Flag::Aligned);

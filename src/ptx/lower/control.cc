@@ -140,8 +140,7 @@ void lower_sleep(Statement& statement, Builder& builder) {
 // None of these has anything to do here: a launch starts only after the one that it depends on has
 // ended, registers are not shared out, and there are no counters.
 void lower_scheduling_hint(Statement& statement, Builder& /*builder*/) {
-  for (const char* word :
-       {"launch_dependents", "wait", "inc", "dec", "sync", "aligned", "u32", "mask"}) {
+  for (const char* word : {"inc", "dec", "sync", "aligned", "u32", "mask"}) {
     statement.modifiers.take(word);
   }
 }

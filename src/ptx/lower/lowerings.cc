@@ -30,6 +30,9 @@ constexpr Spelling<Lowering> kLowerings[] = {
     {"createpolicy", lower_createpolicy},
     {"cp", lower_copy},
     {"mbarrier", lower_mbarrier},
+    {"tensormap", lower_tensormap},
+    {"mapa", lower_cluster_address},
+    {"getctarank", lower_cluster_address},
     {"bar", lower_barrier},
     {"barrier", lower_barrier},
     {"shfl", lower_shuffle},
@@ -46,7 +49,7 @@ constexpr Spelling<Lowering> kLowerings[] = {
     {"brkpt", lower_stop},
     {"nanosleep", lower_sleep},
     {"pmevent", lower_scheduling_hint},
-    {"griddepcontrol", lower_scheduling_hint},
+    {"griddepcontrol", lower_grid_dependency},
     {"setmaxnreg", lower_scheduling_hint},
     // Names that only the IR has.
     {"elementwise", nullptr},

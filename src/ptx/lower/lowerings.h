@@ -46,6 +46,15 @@ void lower_mbarrier(Statement& statement, Builder& builder);
 // bulk_copy.cc
 void lower_bulk_copy(Statement& statement, Builder& builder);
 
+// tensor_maps.cc
+void lower_tensormap(Statement& statement, Builder& builder);
+
+// clusters.cc
+void lower_cluster_barrier(Statement& statement, Builder& builder);
+void lower_cluster_address(Statement& statement, Builder& builder);
+void lower_signalling(Lowering plain, Statement& statement, Builder& builder);
+void lower_grid_dependency(Statement& statement, Builder& builder);
+
 // collective.cc
 void lower_barrier(Statement& statement, Builder& builder);
 void lower_shuffle(Statement& statement, Builder& builder);

@@ -69,6 +69,7 @@ void lower_load(Statement& statement, Builder& builder) {
 }
 
 void lower_store(Statement& statement, Builder& builder) {
+  if (statement.modifiers.take("async")) return lower_signalling(lower_store, statement, builder);
   take_cache_hints(statement);
   statement.require_operands(2);
   Instruction store{.opcode = Opcode::Store};
@@ -80,6 +81,7 @@ void lower_store(Statement& statement, Builder& builder) {
 }
 
 void lower_atomic(Statement& statement, Builder& builder) {
+  if (statement.modifiers.take("async")) return lower_signalling(lower_atomic, statement, builder);
   take_cache_hints(statement);
   Modifiers& modifiers = statement.modifiers;
   Instruction atomic{.opcode = Opcode::Atomic, .combine = required(modifiers.take(kCombines))};
@@ -102,15 +104,22 @@ void lower_atomic(Statement& statement, Builder& builder) {
 }
 
 void lower_fence(Statement& statement, Builder& builder) {
-  statement.require_operands(0);
   Modifiers& modifiers = statement.modifiers;
-  if (modifiers.take("proxy")) {
-    // All ways to memory see the same bytes here, so there is nothing to order between them.
-    require(modifiers.take("alias") || modifiers.take("async"));
-    modifiers.take(kMemorySpaces);
-    return;
+  for (const char* word :
+       {"mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster"}) {
+    modifiers.take(word);
   }
-  modifiers.take("mbarrier_init");
+  // All ways to memory see the same bytes here. What is left of these is for checkers.
+  const bool is_proxy = modifiers.take("proxy");
+  if (is_proxy && !modifiers.take("tensormap::generic")) {
+    if (modifiers.take("alias")) return;
+    require(modifiers.take("async") || modifiers.take("async::generic"));
+    Instruction fence{.opcode = Opcode::ProxyFence,
+                      .space = modifiers.take(kMemorySpaces).value_or(ir::Space::Generic)};
+    take_ordering(fence, modifiers, Order::Plain, Scope::None);
+    return builder.emit(std::move(fence));
+  }
+  statement.require_operands(0, is_proxy ? 2 : 0);
   Instruction fence{.opcode = Opcode::Fence};
   const bool is_membar = statement.opcode == "membar";
   take_ordering(fence, modifiers, is_membar ? Order::Sequential : Order::AcquireRelease,
@@ -132,9 +141,11 @@ void lower_cvta(Statement& statement, Builder& builder) {
 
 void lower_isspacep(Statement& statement, Builder& builder) {
   statement.require_operands(2);
+  const Scope scope = statement.modifiers.has("shared::cluster") ? Scope::Cluster : Scope::None;
   builder.emit({.opcode = Opcode::IsInSpace,
                 .type = Type::U64,
                 .space = take_window(statement.modifiers),
+                .scope = scope,
                 .results = {builder.result(statement.operands[0])},
                 .sources = {builder.source(statement.operands[1], Type::U64)}});
 }

@@ -67,7 +67,7 @@ inline constexpr Spelling<ir::Combine> kCombines[] = {
     {"inc", ir::Combine::Increment}, {"dec", ir::Combine::Decrement},
     {"exch", ir::Combine::Exchange}, {"cas", ir::Combine::CompareSwap}};
 
-// A cluster is one block, so its shared memory is that block's. `param` depends on its operand.
+// A shared address itself says which block of the cluster it is in. `param` depends on its operand.
 inline constexpr Spelling<ir::Space> kMemorySpaces[] = {{"global", ir::Space::Global},
                                                         {"shared", ir::Space::Shared},
                                                         {"local", ir::Space::Local},

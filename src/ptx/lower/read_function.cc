@@ -35,6 +35,7 @@ class FunctionReader {
 
   ir::Function run() && {
     std::ranges::copy(header_.required_threads, function_.required_threads);
+    function_.cluster = header_.cluster;
     for (const Declaration& parameter : header_.signature.parameters) {
       function_.parameters.push_back(declare_passed(parameter, false));
     }

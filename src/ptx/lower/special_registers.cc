@@ -10,10 +10,11 @@ using ir::Builtin;
 using ir::Operand;
 
 // The first of an X, a Y and a Z.
-constexpr Spelling<Builtin> kTriples[] = {
-    {"%tid", Builtin::ThreadX},      {"%ntid", Builtin::BlockSizeX},
-    {"%ctaid", Builtin::BlockX},     {"%nctaid", Builtin::GridSizeX},
-    {"%clusterid", Builtin::BlockX}, {"%nclusterid", Builtin::GridSizeX}};
+constexpr Spelling<Builtin> kTriples[] = {{"%tid", Builtin::ThreadX},
+                                          {"%ntid", Builtin::BlockSizeX},
+                                          {"%ctaid", Builtin::BlockX},
+                                          {"%nctaid", Builtin::GridSizeX},
+                                          {"%cluster_nctaid", Builtin::ClusterSizeX}};
 
 constexpr Spelling<uint32_t> kAxes[] = {{".x", 0}, {".y", 1}, {".z", 2}};
 
@@ -27,13 +28,22 @@ constexpr Spelling<Builtin> kScalars[] = {{"%laneid", Builtin::Lane},
                                           {"%lanemask_ge", Builtin::LanesAboveOrEqual},
                                           {"%smid", Builtin::Multiprocessor},
                                           {"%nsmid", Builtin::MultiprocessorCount},
+                                          {"%cluster_ctarank", Builtin::RankInCluster},
                                           {"%gridid", Builtin::LaunchId},
                                           {"%dynamic_smem_size", Builtin::DynamicSharedBytes},
                                           {"%total_smem_size", Builtin::TotalSharedBytes}};
 
-constexpr Spelling<uint64_t> kFixedTriples[] = {{"%cluster_ctaid", 0}, {"%cluster_nctaid", 1}};
-constexpr Spelling<uint64_t> kFixedScalars[] = {
-    {"%cluster_ctarank", 0}, {"%cluster_nctarank", 1}, {"%is_explicit_cluster", 0}};
+// These are one of the triples, counted in clusters.
+struct InClusters {
+  Builtin blocks;
+  ir::Opcode by_size;
+};
+constexpr Spelling<InClusters> kClusterTriples[] = {
+    {"%clusterid", {Builtin::BlockX, ir::Opcode::Divide}},
+    {"%nclusterid", {Builtin::GridSizeX, ir::Opcode::Divide}},
+    {"%cluster_ctaid", {Builtin::BlockX, ir::Opcode::Remainder}}};
+constexpr std::string_view kClusterBlocks = "%cluster_nctarank";
+constexpr std::string_view kHasClusters = "%is_explicit_cluster";
 
 struct Timer {
   enum class Part : uint8_t { Whole, Low, High };
@@ -51,6 +61,33 @@ constexpr uint32_t kEnvironmentWords = 32;
 constexpr std::string_view kPrefixes[] = {kEnvironment, "%pm", "%reserved_smem_", "%aggr_smem_size",
                                           "%current_graph_exec"};
 
+Operand along(Builtin first, uint32_t axis) {
+  return Operand::builtin(static_cast<Builtin>(static_cast<uint32_t>(first) + axis));
+}
+
+Operand count_cluster_blocks(Builder& builder) {
+  const Operand product =
+      builder.compute(ir::Opcode::Move, ir::Type::U32, {Operand::builtin(Builtin::ClusterSizeX)});
+  for (const uint32_t axis : {1, 2}) {
+    builder.emit({.opcode = ir::Opcode::Multiply,
+                  .type = ir::Type::U32,
+                  .mode = ir::Mode::Low,
+                  .results = {product},
+                  .sources = {product, along(Builtin::ClusterSizeX, axis)}});
+  }
+  return product;
+}
+
+Operand ask_for_clusters(Builder& builder) {
+  const Operand answer = builder.temporary(ir::Type::Pred);
+  builder.emit({.opcode = ir::Opcode::Compare,
+                .type = ir::Type::U32,
+                .comparison = ir::Comparison::NotEqual,
+                .results = {answer},
+                .sources = {Operand::builtin(Builtin::HasClusters), Operand::immediate(0)}});
+  return answer;
+}
+
 Operand read_timer(Builder& builder, Timer timer) {
   const Operand whole = builder.temporary(ir::Type::U64);
   ir::Instruction clock{.opcode = ir::Opcode::Clock, .type = ir::Type::U64, .results = {whole}};
@@ -65,19 +102,22 @@ Operand read_timer(Builder& builder, Timer timer) {
 
 bool is_special_register(std::string_view name) {
   return meaning_of(name, kTriples) || meaning_of(name, kScalars) || meaning_of(name, kTimers) ||
-         meaning_of(name, kFixedTriples) || meaning_of(name, kFixedScalars) ||
+         meaning_of(name, kClusterTriples) || name == kClusterBlocks || name == kHasClusters ||
          std::ranges::any_of(kPrefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }
 
 Operand read_special_register(Builder& builder, std::string_view name, std::string_view component) {
   if (!component.empty()) {
     const uint32_t axis = required(meaning_of(component, kAxes));
-    if (const auto fixed = meaning_of(name, kFixedTriples)) return Operand::immediate(*fixed);
-    const auto first = static_cast<uint32_t>(required(meaning_of(name, kTriples)));
-    return Operand::builtin(static_cast<Builtin>(first + axis));
+    if (const auto counted = meaning_of(name, kClusterTriples)) {
+      return builder.compute(counted->by_size, ir::Type::U32,
+                             {along(counted->blocks, axis), along(Builtin::ClusterSizeX, axis)});
+    }
+    return along(required(meaning_of(name, kTriples)), axis);
   }
   if (const auto builtin = meaning_of(name, kScalars)) return Operand::builtin(*builtin);
-  if (const auto fixed = meaning_of(name, kFixedScalars)) return Operand::immediate(*fixed);
+  if (name == kClusterBlocks) return count_cluster_blocks(builder);
+  if (name == kHasClusters) return ask_for_clusters(builder);
   if (const auto timer = meaning_of(name, kTimers)) return read_timer(builder, *timer);
   require(name.starts_with(kEnvironment));
   uint32_t word = kEnvironmentWords;

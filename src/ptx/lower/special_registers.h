@@ -9,7 +9,7 @@ namespace wg::ptx {
 
 // True also for those that cannot be read here, such as the performance counters.
 [[nodiscard]] bool is_special_register(std::string_view name);
-// May emit instructions. The cluster registers are those of a launch with clusters of one block.
+// May emit instructions.
 ir::Operand read_special_register(Builder& builder, std::string_view name,
                                   std::string_view component);
 
