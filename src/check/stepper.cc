@@ -12,7 +12,7 @@ using ir::Opcode;
 
 constexpr Probe::Family family_of(Opcode opcode) {
   if (ir::is_arithmetic(opcode)) return Probe::kArithmetic;
-  if (engine::touches_memory(opcode)) return Probe::kAccesses;
+  if (engine::touches_memory(opcode) || engine::is_bulk_copy(opcode)) return Probe::kAccesses;
   if (opcode >= Opcode::Barrier && opcode <= Opcode::Elect) return Probe::kCollectives;
   return opcode >= Opcode::Branch && opcode != Opcode::Nothing ? Probe::kControl : Probe::kOthers;
 }
@@ -58,9 +58,18 @@ const Op* Stepper::step(engine::Cursor& cursor, const Op* op) {
   const Opcode opcode = op->instruction->opcode;
   if (opcode == Opcode::Nothing) return op->run(cursor, op);
   const Probe::Family family = family_of(opcode);
-  const size_t accesses = family == Probe::kAccesses ? describe_accesses(cursor, op, accesses_) : 0;
+  const bool is_bulk = engine::is_bulk_copy(opcode);
+  if (is_bulk) copies_ = engine::describe_bulk_copies(cursor, op);
+  const size_t accesses =
+      family == Probe::kAccesses && !is_bulk ? describe_accesses(cursor, op, accesses_) : 0;
   StepLocks locks;
-  const Step step{cursor, op, sites_, {accesses_.data(), accesses}, stop_, locks};
+  const Step step{cursor,
+                  op,
+                  sites_,
+                  {accesses_.data(), accesses},
+                  stop_,
+                  locks,
+                  {copies_.data(), is_bulk ? copies_.size() : 0}};
   for (Probe* probe : probes()) {
     if ((probe->wants_before & family) != 0) probe->before(step);
   }

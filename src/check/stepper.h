@@ -27,6 +27,7 @@ class Stepper final : public engine::Monitor {
   SiteCache sites_;
   report::Sink& sink_;
   std::array<engine::GangAccess, 2> accesses_;
+  std::vector<engine::BulkCopy> copies_;
   std::optional<engine::Fault> stop_;
 };
 

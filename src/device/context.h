@@ -249,7 +249,7 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   auto handle(const Request& request) -> decltype(std::declval<Graphs>().handle(request)) {
     return graphs_.handle(request);
   }
-  void handle(const wire::CheckLaunch& request);
+  wire::Size3 handle(const wire::CheckLaunch& request);
   bool handle(wire::WasRecorded request);
   // As Borrow, but it is a host call that does the copy.
   void lend_to_host_call(const wire::Borrow& request, uint64_t token);

@@ -5,8 +5,10 @@
 
 namespace wg::device {
 
-void Context::handle(const wire::CheckLaunch& request) {
-  (void)kernel_at(request.launch.kernel).admit(request.launch);
+wire::Size3 Context::handle(const wire::CheckLaunch& request) {
+  DeviceKernel& kernel = kernel_at(request.launch.kernel);
+  (void)kernel.admit(request.launch);
+  return kernel.clusters().cluster_for(request.launch).value_or(wire::Size3{});
 }
 
 bool Context::handle(wire::WasRecorded request) { return streams_.was_recorded(request.event); }

@@ -84,4 +84,20 @@ void join_cluster(std::span<const std::unique_ptr<Block>> blocks);
   return config.grid.rank_of({outer.x * x + inner.x, outer.y * y + inner.y, outer.z * z + inner.z});
 }
 
+// Like Owned, for whoever knows blocks by their ranks in the grid. Outside shared memory `block`
+// is 0, whoever asks.
+struct Located {
+  uint64_t block = 0;
+  Address address = 0;
+};
+
+[[nodiscard]] inline Located locate(const LaunchConfig& config, uint64_t block, Address address) {
+  if (space_of(address) != ir::Space::Shared) return {0, address};
+  const auto blocks = static_cast<uint32_t>(config.cluster.count());
+  const uint32_t rank = area_near(address) / areas_in_window(blocks) - 1;
+  if (blocks == 1 || rank >= blocks) return {block, address};
+  return {block_of(config, cluster_of(config, block), rank),
+          address - window_of_rank(blocks, rank)};
+}
+
 }  // namespace wg::engine

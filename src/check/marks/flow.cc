@@ -134,6 +134,8 @@ void Flow::before(const Step& step) {
     if (rows_.any()) before_arithmetic(step);
   } else if (!step.accesses.empty()) {
     before_access(step);
+  } else if (engine::is_bulk_copy(opcode)) {
+    before_copies(step);
   } else if (opcode >= Opcode::Branch && opcode <= Opcode::Exit) {
     before_control(step);
   } else if (opcode >= Opcode::WarpSync && opcode <= Opcode::Elect) {

@@ -141,6 +141,12 @@ class Flow : public Probe {
   void after_access(const Step& step);
   void use_bytes(const Step& step, Lane lane, engine::Address address, uint64_t size, Use use);
 
+  // flow_copies.cc
+  // Null for bytes that are not followed, or else with the address's offset in them.
+  [[nodiscard]] std::pair<ByteMarks*, uint64_t> marks_at(const Step& step, engine::Address address);
+  void before_copies(const Step& step);
+  void copy_marked(const Step& step, Lane lane, const engine::BulkCopy::Run& run);
+
   const bool starts_unwritten_;
   uint8_t families_;
   MarkedRows rows_;

@@ -39,6 +39,7 @@ class Flow::Memory {
   // Whether the op can only touch shared memory, and all of that is clean.
   [[nodiscard]] bool is_in_clean_shared() const {
     return instruction_.space == ir::Space::Shared && instruction_.opcode != Opcode::CopyAsync &&
+           step_.block().cluster.size == 1 &&
            block_.shared->clean_bytes() >= step_.executor().launch.shared_bytes();
   }
 
@@ -148,6 +149,10 @@ class Flow::Memory {
       return {object_.marks, piece.address - object_.base};
     }
     const ir::Space space = piece.space();
+    if (space == ir::Space::Shared && step_.block().cluster.size > 1) {
+      const auto [marks, offset] = flow_.marks_at(step_, piece.address);
+      return {marks, offset};
+    }
     if (space == ir::Space::Shared) {
       return {block_.shared.get(), static_cast<uint64_t>(piece.data - shared_data_)};
     }

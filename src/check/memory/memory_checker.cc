@@ -61,6 +61,17 @@ void add_or_merge(std::vector<report::Finding>& findings, report::Finding findin
   }
 }
 
+// The engine itself finds where bulk copies stray.
+std::vector<engine::Fault> faults_of_copies(const engine::Launch& launch) {
+  std::vector<engine::Fault> faults = launch.warnings();
+  if (launch.has_failed()) faults.push_back(launch.fault());
+  std::erase_if(faults, [](const engine::Fault& fault) {
+    return !fault.access || fault.stack.empty() ||
+           !engine::is_bulk_copy(fault.stack.front().get().opcode);
+  });
+  return faults;
+}
+
 class LaunchMemory final : public LaunchChecker, device::HeapWatcher {
  public:
   LaunchMemory(const LaunchScene& launch, ProcessState& state) : launch_(launch), state_(state) {
@@ -79,6 +90,12 @@ class LaunchMemory final : public LaunchChecker, device::HeapWatcher {
     std::vector<report::Finding> findings;
     for (const StrayGroup& group : join_groups(probes_)) {
       add_or_merge(findings, describe(group));
+    }
+    for (const engine::Fault& fault : faults_of_copies(launch_.launch)) {
+      const report::Kind kind = device::to_finding(device::diagnose(fault)).kind;
+      add_or_merge(
+          findings,
+          describe({{.fault = fault, .kind = kind, .site = launch_.site_of(fault.stack)}, 1}));
     }
     for (report::Finding& finding : findings) launch_.report(std::move(finding));
     bad_frees_.flush(launch_);

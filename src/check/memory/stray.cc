@@ -7,6 +7,7 @@
 #include "device/reach.h"
 #include "device/services/device_runtime.h"
 #include "device/services/source_frames.h"
+#include "engine/cluster.h"
 #include "engine/effects/addressing.h"
 #include "engine/effects/lane_memory.h"
 #include "ir/alignment.h"
@@ -77,12 +78,16 @@ bool holds_several(ir::Space space) {
   return space == ir::Space::Local || space == ir::Space::Arguments;
 }
 
+bool names_rank(const Step& step, Address address) {
+  return engine::owner_of(step.block(), address).address != address;
+}
+
 // Of the objects that the pointer may come from, it takes the closest.
 void attribute(const Step& step, std::span<const PointerOrigin> origins, Stray& stray) {
   Fault::Access& access = *stray.fault.access;
   access.nearest = nearest_to(step, access.address);
   const bool is_inside = access.nearest && access.nearest->contains(access.address);
-  if (is_inside && !holds_several(access.nearest->space)) {
+  if ((is_inside && !holds_several(access.nearest->space)) || names_rank(step, access.address)) {
     stray.pointee = Pointee::Nearest;
     return;
   }
@@ -172,7 +177,8 @@ Stray examine_stray(const Step& step, const engine::GangAccess& access, Address 
                         .access = Fault::Access{access.kind, address, access.size}},
               .site = step.site()};
   Fault::Access& bad = *stray.fault.access;
-  if (device::is_lost_pointer(address)) return stray;
+  if (engine::is_in_absent_block(address)) stray.fault.kind = Fault::Kind::AbsentBlock;
+  if (device::is_lost_pointer(address) || engine::is_in_absent_block(address)) return stray;
   const bool is_local = engine::space_of(address) == ir::Space::Local;
   const auto has_returned = [](const PointerOrigin& origin) {
     return origin.kind == PointerOrigin::Kind::Returned;
@@ -203,7 +209,7 @@ Stray examine_stray(const Step& step, const engine::GangAccess& access, Address 
     stray.kind = report::Kind::UseAfterFree;
   }
   if (is_local) stray.lands_in = local_at(step.executor(), address, index);
-  if (bad.nearest && bad.nearest->space == ir::Space::Shared) {
+  if (bad.nearest && bad.nearest->space == ir::Space::Shared && !names_rank(step, address)) {
     stray.shared_neighbour = shared_neighbour(step, bad);
   }
   return stray;

@@ -94,6 +94,7 @@ void LoopTrace::before(const Step& step) {
   if (instruction.opcode == Opcode::Exit || (is_return && step.executor().frame_index() == 0)) {
     return start_period();
   }
+  saw_progress |= !step.copies.empty();  // Their bytes are not followed.
   GangTrace& gang = gang_of(step);
   const NodeId node = node_of(step.op);
   const size_t results = instruction.results.size();

@@ -7,6 +7,7 @@
 #include "check/progress/lock_holders.h"
 #include "check/progress/loop_trace.h"
 #include "device/services/diagnosis.h"
+#include "engine/phase_barrier.h"
 
 namespace wg::check {
 namespace {
@@ -129,6 +130,27 @@ const char* help_for_wait(const Poll& poll, const engine::MemoryObject& object) 
   return "check that some thread writes the awaited value, and is not itself waiting for these";
 }
 
+void explain_phase(const engine::MemoryObject& object, engine::Address address, const Crowd& crowd,
+                   report::Finding& finding) {
+  const auto& barrier =
+      *reinterpret_cast<engine::PhaseBarrier*>(object.data + (address - object.base));
+  const int64_t bytes = barrier.bytes;
+  const uint32_t pending = barrier.pending;
+  const uint32_t expected = barrier.expected;
+  std::string lacks = fmt::format("has had {} of its {} arrivals", expected - pending, expected);
+  if (bytes > 0) lacks += fmt::format(", and awaits {} more bytes", bytes);
+  if (bytes < 0) lacks += fmt::format(", and {} more bytes than it was told to expect", -bytes);
+  const engine::Dim3 place = crowd.block->place;
+  finding.notes.push_back(
+      fmt::format("in block ({},{},{}) the phase of parity {} at offset {} of {} {}", place.x,
+                  place.y, place.z, barrier.phase & 1, address - object.base, object.name, lacks));
+  if (bytes != 0 && pending == 0) {
+    finding.help =
+        "the bytes given to expect_tx must be all that the phase's copies bring; a tensor copy "
+        "brings its whole box, even past the tensor's edge";
+  }
+}
+
 void add_pollers(const LaunchScene& launch, const Crowd& crowd, const LockHolders& locks,
                  report::Finding& finding) {
   const Poll& poll = crowd.trace->poll;
@@ -148,6 +170,7 @@ void add_pollers(const LaunchScene& launch, const Crowd& crowd, const LockHolder
   } else {
     finding.notes.push_back(text);
   }
+  if (poll.is_phase_barrier && is_shared) explain_phase(object, poll.address, crowd, finding);
   if (!poll.takes_lock || poll.value == 0) return;
   if (const auto holder = locks.find(poll.address, crowd.first.block)) {
     add_holder(launch, *holder, finding);
@@ -199,7 +222,9 @@ report::Finding describe_spin(const LaunchScene& launch, const LoopTrace& trace,
 
 report::Finding describe_deadlock(const LaunchScene& launch) {
   report::Finding finding = device::to_finding(device::diagnose(launch.launch.fault()));
-  for (const Crowd& crowd : find_crowds(launch, std::array{block_of_fault(launch)}, nullptr)) {
+  const engine::Membership& cluster = block_of_fault(launch)->cluster;
+  for (const Crowd& crowd :
+       find_crowds(launch, std::span(cluster.blocks).first(cluster.size), nullptr)) {
     add_waiters(launch, crowd, finding);
   }
   return finding;

@@ -11,10 +11,15 @@ namespace wg::check {
 }
 [[nodiscard]] inline bool releases(ir::Order order) { return order >= ir::Order::Release; }
 
-// With no clusters, a cluster is one block.
-[[nodiscard]] inline Extent extent_of(const ir::Instruction& instruction) {
+[[nodiscard]] inline bool on_phase_barrier(ir::Opcode opcode) {
+  return opcode >= ir::Opcode::CopyArrive && opcode <= ir::Opcode::PhaseTest;
+}
+
+// A cluster of several blocks is taken for the whole device, which can only hide a race.
+[[nodiscard]] inline Extent extent_of(const Step& step) {
+  const ir::Scope scope = step.instruction().scope;
   const bool is_narrow =
-      instruction.scope == ir::Scope::Block || instruction.scope == ir::Scope::Cluster;
+      scope == ir::Scope::Block || (scope == ir::Scope::Cluster && step.block().cluster.size == 1);
   return is_narrow ? Extent::Block : Extent::Device;
 }
 

@@ -36,9 +36,11 @@ class LaunchRaceChecker final : public LaunchChecker {
                         .trails = trails_of(races_.shadow),
                         .kernel = std::string(launch.launch.kernel().entry().name)};
     Tally all;
+    Tally misuses;
     ReadMarks marks;
     for (const std::unique_ptr<RaceProbe>& probe : probes_) {
       all.take(probe->tally);
+      misuses.take(probe->misuses);
       marks.take(probe->read_marks);
       if (probe->has_written_elsewhere) {
         targets_.is_known = false;
@@ -50,11 +52,12 @@ class LaunchRaceChecker final : public LaunchChecker {
       footprint.has_polled |= probe->has_polled;
       if (probe->is_past_limits) {
         launch.scene.sink.not_checked(
-            "races past 2^32 blocks, 2^32 synchronisations of one block, or 2^24 places in "
+            "races past 2^31 blocks, 2^32 synchronisations of one block, or 2^24 places in "
             "kernels");
       }
     }
     for (report::Finding& race : one_for_each_cause(all)) launch.report(std::move(race));
+    misuses.flush(launch);
     marks.add_trails(footprint.trails);
     parents_.compare(footprint);
     parents_.keep(launch, footprint, races_.shadow, points_.take());

@@ -22,18 +22,24 @@ using ir::Order;
 
 constexpr uint32_t kSpansAtOnce = 1 << 10;
 
-Manner manner_of(const ir::Instruction& instruction, AccessKind kind, bool is_shared,
-                 bool has_strict_volatile) {
+Manner manner_of(const Step& step, AccessKind kind, bool is_shared, bool has_strict_volatile) {
+  const ir::Instruction& instruction = step.instruction();
   Manner manner{.kind = instruction.opcode == Opcode::PhaseInit ? AccessKind::Write : kind,
                 .is_volatile = instruction.order == Order::Volatile,
                 .is_pending = instruction.opcode == Opcode::CopyAsync && is_shared};
   if (manner.is_volatile) {
     manner.strength = is_shared || has_strict_volatile ? Strength::Plain : Strength::Device;
   } else if (manner.kind == AccessKind::Atomic || instruction.order != Order::Plain) {
-    const bool is_narrow = !is_shared && extent_of(instruction) == Extent::Block;
+    const bool is_narrow = !is_shared && extent_of(step) == Extent::Block;
     manner.strength = is_narrow ? Strength::Block : Strength::Device;
   }
   return manner;
+}
+
+// Whether shared memory may have accesses that a block's own barrier does not order.
+bool has_outsiders(const engine::Launch& launch) {
+  return launch.config().cluster.count() > 1 || launch.kernel().may_run(Opcode::BulkCopy) ||
+         launch.kernel().may_run(Opcode::TensorCopy);
 }
 
 bool is_observing_atomic(const Step& step) {
@@ -73,9 +79,11 @@ std::span<const Piece> shorten(std::span<const Piece> pieces, uint32_t size,
 
 RaceProbe::RaceProbe(LaunchRaces& shared, ChunkPool& pool)
     : tally(shared.launch),
+      misuses(shared.launch),
       shared_(shared),
       is_alone_(shared.launch.workers == 1),
       has_strict_volatile_(shared.launch.scene.options.strict_volatile),
+      keeps_shared_past_(has_outsiders(shared.launch.launch)),
       written_(shared.written),
       arena_(pool),
       global_(shared.shadow, arena_) {
@@ -94,7 +102,7 @@ void RaceProbe::on_block_start(engine::Block& block) {
         std::make_unique<BlockState>(block.shared.size() * sizeof(engine::CacheLine)));
   }
   BlockState& state = *blocks_[block.slot];
-  is_past_limits |= block.rank > ~0U;
+  is_past_limits |= block.rank >= kFirstAgent;
   const uint32_t earlier = state.clocks.block();
   state.clocks.start(block.rank);
   if (shared_.launch_points != nullptr)
@@ -103,6 +111,13 @@ void RaceProbe::on_block_start(engine::Block& block) {
   state.mailboxes.clear();
   state.copies.clear();
   state.locks.clear();
+  state.phases.clear();
+  if (keeps_shared_past_) {
+    state.agents = {};
+    state.guests.clear();
+    state.proxy_fenced_at = 0;
+  }
+  state.cluster_phases = {};
   state.near_poll = state.far_poll = Site::None;
   new_span(state);
 }
@@ -125,8 +140,9 @@ void RaceProbe::take_turn(const Step& step) {
 
 void RaceProbe::before(const Step& step) {
   BlockState& block = *blocks_[step.block().slot];
-  if (step.accesses.empty()) return note_ordering(step, block);
   wants_after = 0;
+  for (const engine::BulkCopy& copy : step.copies) note_copy(step, copy, block);
+  if (step.accesses.empty()) return note_ordering(step, block);
   const Order order = step.instruction().order;
   if (order != Order::Plain && !is_alone_) take_turn(step);
   for (const engine::GangAccess& access : step.accesses) {
@@ -135,7 +151,9 @@ void RaceProbe::before(const Step& step) {
   if (order == Order::Plain) return;
   // Posted before the write and read after the read, a message is never missed on another worker.
   const Opcode opcode = step.instruction().opcode;
-  if (opcode != Opcode::Load && opcode != Opcode::PhaseTest) release(step, block);
+  if (opcode != Opcode::Load && opcode != Opcode::PhaseTest) {
+    on_phase_barrier(opcode) ? signal_phase(step, block) : release(step, block);
+  }
   if (opcode == Opcode::Load || opcode == Opcode::PhaseTest || is_observing_atomic(step)) {
     wants_after = kAccesses;
   }
@@ -143,6 +161,7 @@ void RaceProbe::before(const Step& step) {
 
 void RaceProbe::after(const Step& step) {
   BlockState& block = *blocks_[step.block().slot];
+  if (step.instruction().opcode == Opcode::PhaseTest) return pass_phase(step, block);
   acquire(step, block);
   if (!is_observing_atomic(step)) return;
   if (step.instruction().combine == ir::Combine::CompareSwap &&
@@ -150,7 +169,7 @@ void RaceProbe::after(const Step& step) {
     block.locks.on_swap(step);
   }
   const Record pattern{.block = block.clocks.block(),
-                       .manner = manner_of(step.instruction(), AccessKind::Atomic, false, false)};
+                       .manner = manner_of(step, AccessKind::Atomic, false, false)};
   for (const Piece& piece : step.accesses[0].pieces()) {
     if (piece.space() != ir::Space::Global) continue;
     for_each_record(piece, 0, pattern, [&](Address address, const Record& record) {
@@ -163,7 +182,6 @@ void RaceProbe::after(const Step& step) {
 
 void RaceProbe::note_access(const Step& step, const engine::GangAccess& access, BlockState& block) {
   Visit visit{step,
-              access,
               block,
               {block.clocks, block.span, arena_, races_, is_observing_atomic(step)},
               {block.clocks.block(), block.clocks.now()}};
@@ -185,8 +203,8 @@ void RaceProbe::note_access(const Step& step, const engine::GangAccess& access, 
     is_past_limits |= site >= Record::kMostSites || block.clocks.now() == BlockClocks::kEndOfTime;
     if (is_past_limits) return;
     visit.pattern.site = site;
-    visit.pattern.manner = manner_of(step.instruction(), access.kind, space == ir::Space::Shared,
-                                     has_strict_volatile_);
+    visit.pattern.manner =
+        manner_of(step, access.kind, space == ir::Space::Shared, has_strict_volatile_);
     if (!block.locks.empty() && visit.pattern.manner.strength == Strength::Plain) {
       for_each_warp(step, [&](Lanes lanes, uint32_t /*warp*/) {
         visit.by.owes_acquire |= block.locks.on_plain_access(lanes);
@@ -198,10 +216,11 @@ void RaceProbe::note_access(const Step& step, const engine::GangAccess& access, 
 }
 
 void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
-  SharedShadow& shadow = visit.block.shared;
+  const bool is_in_cluster = visit.step.block().cluster.size > 1;
   const Line::Shortcut shortcut(visit.pattern.manner, visit.by);
   const uint32_t first_warp = visit.step.gang().first_warp;
   for (const Piece& piece : pieces) {
+    SharedShadow& shadow = is_in_cluster ? shadow_of(visit, piece) : visit.block.shared;
     if (is_redundant(shadow, piece, shortcut)) continue;
     for_each_record(piece, first_warp, visit.pattern, [&](Address address, const Record& record) {
       Line& line = shadow.line_at(address);
@@ -301,11 +320,16 @@ void RaceProbe::report(const Visit& visit, const Piece& piece, Address line, con
   if (sort == kLibrarysOwn) return;
   const Tally::Cause cause{std::min(earlier, later), std::max(earlier, later), sort};
   tally.note(cause, race.count, [&] {
-    const Address address = (line + race.offset) & ~Address{std::bit_ceil(piece.size) - 1U};
+    const bool is_bulk = record.block >= kFirstAgent;
+    const Address address =
+        (line + race.offset) & ~Address{is_bulk ? 0 : std::bit_ceil(piece.size) - 1U};
     const Epoch epoch{race.earlier.block, race.earlier_thread, race.earlier.time};
     return describe(
-        {{earlier, race.earlier.manner, {epoch.block, epoch.thread}},
-         {later, record.manner, {record.block, race.later_thread}},
+        {{earlier,
+          race.earlier.manner,
+          {shared_.agents.block_of(epoch.block), epoch.thread},
+          epoch.block >= kFirstAgent},
+         {later, record.manner, {visit.block.clocks.block(), race.later_thread}, is_bulk},
          address,
          piece.size,
          nearest_object(visit.step.executor().launch, visit.step.block(), address, 0),

@@ -4,9 +4,12 @@
 #include <memory>
 
 #include "check/probe.h"
+#include "check/races/cluster_guests.h"
+#include "check/races/copy_agents.h"
 #include "check/races/held_locks.h"
 #include "check/races/mailboxes.h"
 #include "check/races/pending_copies.h"
+#include "check/races/phase_boxes.h"
 #include "check/races/race_causes.h"
 #include "check/races/read_marks.h"
 #include "check/races/written_objects.h"
@@ -23,6 +26,7 @@ struct LaunchRaces {
   GlobalShadow shadow;
   DeviceMailboxes mailboxes;
   FinishedReads finished_reads;
+  AgentRoll agents;
   std::atomic<uint32_t> next_span = 0;
   LaunchPoints* launch_points = nullptr;  // Null unless it may launch work.
   std::shared_mutex strong_writes;        // See RaceProbe::take_turn.
@@ -35,11 +39,13 @@ class RaceProbe final : public Probe {
   void before(const Step& step) override;
   void after(const Step& step) override;
   void on_block_start(engine::Block& block) override;
+  void on_block_end(engine::Block& block) override;
   void on_barrier(engine::Block& block, uint32_t id, SiteCache& sites) override;
   void on_meeting(engine::Block& block, const engine::WarpMeeting& meeting,
                   SiteCache& sites) override;
 
-  Tally tally;  // See RaceSort.
+  Tally tally;    // See RaceSort.
+  Tally misuses;  // Of clusters and bulk copies, other than by two accesses that race.
   // Whether a thread has released, or made a strong read, for more than its own block.
   bool has_released = false;
   bool has_polled = false;
@@ -57,6 +63,11 @@ class RaceProbe final : public Probe {
     Mailboxes mailboxes;
     PendingCopies copies;
     HeldLocks locks;
+    PhaseBoxes phases;
+    CopyAgents agents;
+    ClusterGuests guests;
+    std::array<Knowledge, 2> cluster_phases;  // The first block has them for its cluster.
+    Time proxy_fenced_at = 0;
     uint32_t span = 0;
     // The last strong reads that could see a write of the same block, and of another.
     Site near_poll = Site::None;
@@ -66,10 +77,10 @@ class RaceProbe final : public Probe {
   // One access of the running op.
   struct Visit {
     const Step& step;
-    const engine::GangAccess& access;
     BlockState& block;
     Accessor by;
     Record pattern;
+    bool is_signal = false;  // A bulk copy tells its barrier.
   };
 
   void new_span(BlockState& block);
@@ -87,9 +98,22 @@ class RaceProbe final : public Probe {
   void acquire(const Step& step, BlockState& block);
   void note_ordering(const Step& step, BlockState& block);
 
+  // race_probe_clusters.cc
+  SharedShadow& shadow_of(const Visit& visit, const engine::Piece& piece);
+  void note_cluster_barrier(const Step& step, BlockState& block);
+  void signal_phase(const Step& step, BlockState& block);
+  void pass_phase(const Step& step, BlockState& block);
+
+  // race_probe_copies.cc
+  void note_copy(const Step& step, const engine::BulkCopy& copy, BlockState& block);
+  void look_for_proxy_fence(const Step& step, std::span<const engine::Piece> sources,
+                            BlockState& block);
+  void note_copy_ordering(const Step& step, BlockState& block);
+
   LaunchRaces& shared_;
   const bool is_alone_;
   const bool has_strict_volatile_;
+  const bool keeps_shared_past_;
   WrittenObjects written_;
   Arena arena_;
   GlobalShadow::Port global_;

@@ -1,6 +1,7 @@
 // Releases, acquires, fences, barriers and waits for copies.
 #include "check/races/orders.h"
 #include "check/races/race_probe.h"
+#include "engine/cluster.h"
 #include "engine/per_lane.h"
 
 namespace wg::check {
@@ -37,7 +38,7 @@ void RaceProbe::release(const Step& step, BlockState& block) {
   const ir::Instruction& instruction = step.instruction();
   const bool is_release = releases(instruction.order);
   if (instruction.opcode == Opcode::Store && instruction.order == Order::Relaxed &&
-      extent_of(instruction) == Extent::Device && block.clocks.last_barrier() != 0) {
+      extent_of(step) == Extent::Device && block.clocks.last_barrier() != 0) {
     shared_.finished_reads.announce(block.clocks.block(), block.clocks.last_barrier());
   }
   if (!is_release && !block.clocks.has_any_fenced()) return;
@@ -47,17 +48,18 @@ void RaceProbe::release(const Step& step, BlockState& block) {
         !block.clocks.has_fenced({step.gang().first_warp + piece.warp, piece.mask()})) {
       continue;
     }
+    const bool is_shared = piece.space() == ir::Space::Shared;
     const Extent extent =
-        piece.space() == ir::Space::Shared ? Extent::Block : extent_of(instruction);
+        is_shared && step.block().cluster.size == 1 ? Extent::Block : extent_of(step);
     for_each_place(step, piece, [&](Lanes lanes, Address word, Address end) {
-      if (instruction.opcode == Opcode::CopyArrive) {
-        block.copies.hand_to(word, lanes, block.clocks.now());
-      }
       Message message = block.clocks.send(lanes, extent, is_release);
       if (!block.locks.empty()) block.locks.on_write(step, lanes, word, message);
+      if (is_shared) message.to_block.learn(std::exchange(message.to_device, {}));
       has_released |= !message.to_device.empty();
       for (; word < end; word += 4) {
-        if (!message.to_block.empty()) block.mailboxes.post(word, message.to_block);
+        const engine::Owned owned = engine::owner_of(step.block(), word);
+        if (!message.to_block.empty())
+          blocks_[owned.block->slot]->mailboxes.post(owned.address, message.to_block);
         if (!message.to_device.empty()) shared_.mailboxes.post(word, message.to_device);
       }
     });
@@ -69,27 +71,24 @@ void RaceProbe::acquire(const Step& step, BlockState& block) {
   const ir::Instruction& instruction = step.instruction();
   for (const Piece& piece : step.accesses[0].pieces()) {
     if (!synchronises(step, piece)) continue;
-    const bool is_wide =
-        piece.space() == ir::Space::Global && extent_of(instruction) == Extent::Device;
-    if (&piece == step.accesses[0].pieces().data() && instruction.opcode != Opcode::PhaseTest) {
+    const bool is_wide = piece.space() == ir::Space::Global && extent_of(step) == Extent::Device;
+    if (&piece == step.accesses[0].pieces().data()) {
+      block.guests.on_poll();
       block.near_poll = step.site();
       if (piece.space() == ir::Space::Global) block.far_poll = block.near_poll;
     }
     has_polled |= is_wide;
     const bool reads_far = is_wide && !shared_.mailboxes.empty();
-    if (!reads_far && block.mailboxes.empty()) continue;
+    const Mailboxes& near =
+        blocks_[engine::owner_of(step.block(), piece.address).block->slot]->mailboxes;
+    if (!reads_far && near.empty()) continue;
     for_each_place(step, piece, [&](Lanes lanes, Address word, Address end) {
-      if (instruction.opcode == Opcode::PhaseTest) {
-        lanes.mask &= step.cursor.predicate(step.op->slots[0])[piece.warp];
-        if (lanes.mask == 0) return;
-        block.copies.pass(word, block.clocks, block.shared, arena_);
-      }
       Message message;
       for (; word < end; word += 4) {
-        message.to_block.learn(block.mailboxes.read(word));
+        message.to_block.learn(near.read(engine::owner_of(step.block(), word).address));
         if (reads_far) message.to_device.learn(shared_.mailboxes.read(word));
       }
-      if (acquires(instruction.order)) block.locks.on_acquire(lanes, extent_of(instruction));
+      if (acquires(instruction.order)) block.locks.on_acquire(lanes, extent_of(step));
       if (message.to_block.empty() && message.to_device.empty()) return;
       block.clocks.receive(lanes, message, acquires(instruction.order));
     });
@@ -101,11 +100,16 @@ void RaceProbe::note_ordering(const Step& step, BlockState& block) {
   BlockClocks& clocks = block.clocks;
   if (instruction.opcode == Opcode::Fence) {
     for_each_warp(step, [&](Lanes lanes, uint32_t /*warp*/) {
-      if (acquires(instruction.order)) block.locks.on_acquire(lanes, extent_of(instruction));
-      clocks.on_fence(lanes, extent_of(instruction), acquires(instruction.order),
+      if (acquires(instruction.order)) block.locks.on_acquire(lanes, extent_of(step));
+      clocks.on_fence(lanes, extent_of(step), acquires(instruction.order),
                       releases(instruction.order));
     });
     clocks.tick();
+  } else if (instruction.opcode == Opcode::ClusterArrive ||
+             instruction.opcode == Opcode::ClusterAcquire) {
+    note_cluster_barrier(step, block);
+  } else if (instruction.opcode >= Opcode::BulkCommit && instruction.opcode <= Opcode::ProxyFence) {
+    note_copy_ordering(step, block);
   } else if (instruction.opcode == Opcode::BarrierArrive) {
     for_each_warp(step, [&](Lanes lanes, uint32_t warp) {
       const auto id = engine::read_lane<uint32_t>(step.cursor, step.op->slots[2], warp,
@@ -137,7 +141,7 @@ void RaceProbe::on_barrier(engine::Block& block, uint32_t id, SiteCache& /*sites
   BlockState& state = *blocks_[block.slot];
   if ((block.live_warps & ~waiting) != 0) return state.clocks.on_partial_barrier(id, waiting);
   state.clocks.on_full_barrier();
-  state.shared.forget_past();
+  if (!keeps_shared_past_) state.shared.forget_past();
   state.locks.clear();  // Another thread may have fenced for the holder.
   new_span(state);
 }

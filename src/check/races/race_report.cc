@@ -14,6 +14,10 @@ using Side = ThreadRace::Side;
 
 bool is_atomic(const Side& side) { return side.manner.kind == AccessKind::Atomic; }
 
+std::string deed_of(const Side& side) {
+  return (side.is_bulk ? "bulk " : "") + name_of(side.manner);
+}
+
 // The line that the programmer would look at. 0 if it is not known.
 uint32_t line_of(const Sites& sites, Site site) {
   const std::vector<device::SourceFrame> frames = device::source_frames(sites.stack(site));
@@ -24,6 +28,8 @@ uint32_t line_of(const Sites& sites, Site site) {
 std::string element_text(const ThreadRace& race, const std::string& name) {
   const uint64_t index = (race.address - race.object->base) / race.size;
   if (race.object->size == race.size) return name;
+  if (race.later.is_bulk)
+    return fmt::format("byte {} of {}", race.address - race.object->base, name);
   if (race.object->name.ends_with('`'))
     return fmt::format("{}[{}]`", name.substr(0, name.size() - 1), index);
   return fmt::format("element {} of {}", index, name);
@@ -47,13 +53,13 @@ class Describer {
                        std::pair(!later_.manner.writes(), line(later_));
     const Side& first = swaps ? later_ : earlier_;
     const Side& second = swaps ? earlier_ : later_;
-    const std::string first_name = name_of(first.manner);
-    const std::string second_name = name_of(second.manner);
+    const std::string first_name = deed_of(first);
+    const std::string second_name = deed_of(second);
     pair_ = first_name == second_name ? fmt::format("two {}s", first_name)
                                       : fmt::format("{} and {}", first_name, second_name);
     for (const Side* side : {&first, &second}) {
       finding_.places.push_back(
-          launch_.place(role_of(side->manner), name_of(side->manner), side->site, side->thread));
+          launch_.place(role_of(side->manner), deed_of(*side), side->site, side->thread));
     }
     explain();
     soften();
@@ -106,6 +112,15 @@ class Describer {
       say("before the copy has been waited for",
           "wait for the copy (__pipeline_wait_prior, or the barrier that it arrives at), and only "
           "then __syncthreads(); a barrier alone does not finish it");
+    } else if (earlier_.is_bulk) {
+      explain_unfinished_copy();
+    } else if (is_shared_ && !in_one_block) {
+      say("by blocks of one cluster, with nothing to order them",
+          fmt::format("put cluster.sync() {}; __syncthreads() does not order blocks", between()));
+    } else if (later_.is_bulk) {
+      say("with nothing to order the first before the copy",
+          "the thread that issues a copy must first wait, at a barrier, until the others are done "
+          "with its bytes");
     } else if (are_strong) {
       say("by different blocks, with a scope of one block",
           "use the atomic with no _block in its name, or cuda::thread_scope_device");
@@ -128,6 +143,19 @@ class Describer {
         finding_.help += "; if they are meant to overlap, make both atomic, with cuda::atomic_ref";
       }
     }
+  }
+
+  void explain_unfinished_copy() {
+    const bool signals =
+        launch_.scene.sites.stack(earlier_.site).front().get().space == ir::Space::Shared;
+    say("before the copy has been waited for",
+        signals ? "wait at the copy's barrier first, for the phase that it signals; see that the "
+                  "parity is that phase's, and that the bytes expected are all that are copied"
+        : earlier_.manner.writes()
+            ? "the issuing thread must commit its group and call cp.async.bulk.wait_group, without "
+              ".read; only then does a barrier order others after the copy"
+            : "the issuing thread must commit its group and call cp.async.bulk.wait_group.read; "
+              "only then does a barrier order others after the copy");
   }
 
   void explain_within_block() {

@@ -11,6 +11,7 @@ struct ThreadRace {
     Site site = Site::None;
     Manner manner;
     engine::ThreadId thread;
+    bool is_bulk = false;  // The access is a bulk copy's, which that thread issued.
   };
 
   Side earlier;

@@ -77,6 +77,8 @@ class Provenance {
         return 0;
       case Opcode::MultiplyAdd:
         return of(sources[2]);
+      case Opcode::MapShared:
+        return kNotGlobal;
       case Opcode::ToGeneric:
         if (engine::window_of(instruction.space) != 0) return kNotGlobal;
         [[fallthrough]];
@@ -113,7 +115,10 @@ class Provenance {
                  ? 0
                  : kAnything;
     }
-    const bool writes = instruction.opcode == Opcode::Store || instruction.opcode == Opcode::Atomic;
+    if (instruction.opcode == Opcode::TensorCopy)
+      return instruction.space == Space::Global ? kAnything : 0;
+    const bool writes = instruction.opcode == Opcode::BulkCopy ||
+                        instruction.opcode == Opcode::Store || instruction.opcode == Opcode::Atomic;
     if (!writes || engine::window_of(instruction.space) != 0) return 0;
     const Roots roots = of(instruction.sources[0]);
     return roots == 0 ? kAnything : roots;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/services/source_frames.h"
+#include "engine/cluster.h"
 #include "report/text.h"
 
 namespace wg::debug {
@@ -24,8 +25,15 @@ bool FindingStops::Stop::Other::is(const engine::WarpView& warp,
   if (warp.block() != thread.block || warp.warp() != thread.warp() ||
       (warp.executing >> thread.lane() & 1) == 0)
     return false;
-  const engine::Address address = access.addresses[thread.lane()];
-  return address < memory.address + memory.size && memory.address < address + access.size &&
+  // The blocks of a cluster have several addresses for the same shared bytes, with one offset.
+  const auto plain = [](engine::Address given) {
+    if (engine::space_of(given) != ir::Space::Shared) return given;
+    return engine::kSharedWindow +
+           engine::SharedVariable{.address = static_cast<uint32_t>(given)}.offset();
+  };
+  const engine::Address address = plain(access.addresses[thread.lane()]);
+  const engine::Address found = plain(memory.address);
+  return address < found + memory.size && found < address + access.size &&
          line_of(warp.place) == line;
 }
 

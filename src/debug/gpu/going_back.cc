@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "debug/gpu/launch_driver.h"
+#include "engine/cluster.h"
 
 namespace wg::debug {
 
@@ -92,13 +93,14 @@ class LaunchDriver::Search final : public engine::Watcher {
  private:
   // Of lanes that store to one place, the last has its way.
   void look_for_write(const engine::WarpView& warp, const engine::WarpAccess& access) {
-    const bool is_shared = engine::space_of(sought_->address) == ir::Space::Shared;
     if (access.kind == engine::AccessKind::Read) return;
-    if (is_shared && warp.block() != sought_->owner.block) return;
+    const engine::LaunchConfig& config = driver_.launch_.config();
+    const engine::Located sought = engine::locate(config, sought_->owner.block, sought_->address);
     Arrival writer{0, warp.block(), warp.warp()};
     for (const uint32_t lane : engine::SetBits(warp.executing)) {
-      const Address address = access.addresses[lane];
-      if (address < sought_->address + sought_->size && sought_->address < address + access.size) {
+      const auto [block, address] = engine::locate(config, warp.block(), access.addresses[lane]);
+      if (block == sought.block && address < sought.address + sought_->size &&
+          sought.address < address + access.size) {
         writer.lanes = 1U << lane;
       }
     }

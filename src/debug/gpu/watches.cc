@@ -1,6 +1,7 @@
 #include "debug/gpu/watches.h"
 
 #include <algorithm>
+#include "engine/cluster.h"
 
 namespace wg::debug {
 namespace {
@@ -16,9 +17,8 @@ bool is_set_off_by(Kind kind, AccessKind access) {
 // The lanes for which the address means what it did for the thread that was shown.
 engine::LaneMask concerned_lanes(const Watchpoint& point, const engine::WarpView& warp) {
   const ir::Space space = point.in_register ? ir::Space::Local : engine::space_of(point.address);
-  if (space != ir::Space::Shared && space != ir::Space::Local) return engine::kAllLanes;
+  if (space != ir::Space::Local) return engine::kAllLanes;
   if (point.owner.block != warp.block()) return 0;
-  if (space == ir::Space::Shared) return engine::kAllLanes;
   return point.owner.warp() == warp.warp() ? 1U << point.owner.lane() : 0;
 }
 
@@ -86,10 +86,15 @@ void Watches::arm_register(const Watchpoint& point) {
 }
 
 void Watches::on_access(const engine::WarpView& warp, const engine::WarpAccess& access) {
-  for (const auto& [point, begin] : ranges_) {
+  for (const auto& [point, watched] : ranges_) {
     if (!is_set_off_by(point.kind, access.kind)) continue;
+    const engine::Located own = engine::locate(launch_.config(), point.owner.block, watched);
     const size_t first = pending_.size();
     for (const uint32_t lane : engine::SetBits(warp.executing & concerned_lanes(point, warp))) {
+      const engine::Located touched =
+          engine::locate(launch_.config(), warp.block(), access.addresses[lane]);
+      if (touched.block != own.block) continue;
+      const Address begin = own.address + (access.addresses[lane] - touched.address);
       const Address from = std::max(begin, access.addresses[lane]);
       const Address to = std::min(begin + point.size, access.addresses[lane] + access.size);
       if (from >= to) continue;

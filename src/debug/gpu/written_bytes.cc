@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/cluster.h"
 #include "engine/launch_context.h"
 
 namespace wg::debug {
@@ -94,9 +95,12 @@ FirstWrites::Object FirstWrites::object_at(uint64_t block, Address address) {
 void FirstWrites::note(const engine::WarpView& warp, const engine::WarpAccess& access, Time now) {
   global_.count_write();
   Object object;
+  uint64_t owner = 0;
   for (const uint32_t lane : engine::SetBits(warp.executing)) {
-    const Address address = access.addresses[lane];
-    if (address - object.base >= object.size) object = object_at(warp.block(), address);
+    const auto [block, address] =
+        engine::locate(launch_.config(), warp.block(), access.addresses[lane]);
+    if (std::exchange(owner, block) != block || address - object.base >= object.size)
+      object = object_at(block, address);
     mark(object, address, access.size, now);
   }
 }

@@ -24,8 +24,7 @@ std::string_view mnemonic(const ir::Instruction& written) {
   return text.substr(0, text.find_first_of(kSpace));
 }
 
-// The front end also makes loads and stores of a call's arguments, which hardware has in registers,
-// and of bulk copies, which no warp makes.
+// The front end also makes loads and stores of a call's arguments, which hardware has in registers.
 bool is_request(const ir::Instruction& written) {
   if (written.opcode != Opcode::Load && written.opcode != Opcode::Store) return true;
   const std::string_view name = mnemonic(written);
@@ -33,7 +32,7 @@ bool is_request(const ir::Instruction& written) {
          name.find(".param") == std::string_view::npos;
 }
 
-// Guards and bulk copies become forks too.
+// Guards become forks too.
 bool is_conditional_branch(const engine::Op& op, const ir::Instruction& written) {
   return op.instruction->opcode == Opcode::Switch ||
          (op.instruction->opcode == Opcode::Branch && !op.instruction->sources.empty() &&

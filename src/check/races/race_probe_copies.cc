@@ -1,0 +1,165 @@
+// Bulk copies, as the accesses of their agents.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "check/races/orders.h"
+#include "check/races/race_probe.h"
+#include "engine/cluster.h"
+
+namespace wg::check {
+namespace {
+
+using engine::AccessKind;
+using engine::Address;
+using engine::BulkCopy;
+using engine::Piece;
+using ir::Opcode;
+
+// One side of the runs, in order of address, joined and then cut where lines end.
+std::vector<Piece> pieces_of(const BulkCopy& copy, Address BulkCopy::Run::*side) {
+  std::vector<std::pair<Address, Address>> ranges;
+  for (const BulkCopy::Run& run : copy.runs) {
+    if (run.*side != 0) ranges.emplace_back(run.*side, run.*side + run.size);
+  }
+  std::ranges::sort(ranges);
+  std::vector<Piece> pieces;
+  for (auto [begin, end] : ranges) {
+    while (begin < end) {
+      const auto size =
+          static_cast<uint8_t>(std::min(end - begin, kLineBytes - begin % kLineBytes));
+      if (begin % kLineBytes == 0 || pieces.empty() ||
+          pieces.back().address + pieces.back().size != begin) {
+        pieces.push_back(
+            {begin, nullptr, static_cast<uint8_t>(copy.warp), static_cast<uint8_t>(copy.lane)});
+      }
+      pieces.back().size += size;
+      begin += size;
+    }
+  }
+  return pieces;
+}
+
+}  // namespace
+
+void RaceProbe::note_copy(const Step& step, const BulkCopy& copy, BlockState& block) {
+  const auto site = static_cast<uint32_t>(step.site());
+  is_past_limits |= site >= Record::kMostSites || block.clocks.now() == BlockClocks::kEndOfTime;
+  if (is_past_limits) return;
+  const Lanes issuer{step.gang().first_warp + copy.warp, 1U << copy.lane};
+  const auto hire = [&](uint32_t& agent) {
+    if (agent == 0) agent = shared_.agents.enlist(block.clocks.block());
+    return agent;
+  };
+  Record read{.site = site};
+  Record write{.site = site, .manner = {.kind = AccessKind::Write}};
+  const Manner atomic{.kind = AccessKind::Atomic, .strength = Strength::Device};
+  if (step.instruction().combine != ir::Combine::None) write.manner = atomic;
+  if (copy.barriers.empty()) {
+    CopyAgents::ForGroups& own = block.agents.by_thread[step.thread(copy.warp, copy.lane).thread];
+    read.block = hire(own.reader);
+    write.block = hire(own.writer);
+    read.time = write.time = own.time;
+  } else {
+    CopyAgents::ForBarrier& own = block.agents.by_barrier[copy.barriers.front()];
+    read.block = write.block = hire(own.agent);
+    read.time = write.time = ++own.time;
+  }
+
+  Visit visit{step, block, {block.clocks, block.span, arena_, races_}};
+  const auto note = [&](const Record& pattern, std::span<const Piece> pieces) {
+    if (pieces.empty()) return;
+    visit.pattern = pattern;
+    if (pieces.front().space() == ir::Space::Global) note_global(visit, pieces);
+    if (pieces.front().space() == ir::Space::Shared) note_shared(visit, pieces);
+  };
+  const std::vector<Piece> sources = pieces_of(copy, &BulkCopy::Run::from);
+  look_for_proxy_fence(step, sources, block);
+  note(read, sources);
+  note(write, pieces_of(copy, &BulkCopy::Run::to));
+  if (copy.barriers.empty()) return;
+
+  Knowledge done = block.clocks.send(issuer, Extent::Block, true).to_block;
+  done.add(Threads::all(write.block), write.time + 1);
+  write.manner = atomic;
+  visit.is_signal = true;
+  for (const Address address : copy.barriers) {
+    const Piece signal{address,
+                       nullptr,
+                       static_cast<uint8_t>(copy.warp),
+                       static_cast<uint8_t>(copy.lane),
+                       1,
+                       sizeof(engine::PhaseBarrier)};
+    note(write, {&signal, 1});
+    const engine::Owned owned = engine::owner_of(step.block(), address);
+    const engine::Span span = step.executor().span_at(address);
+    const auto* barrier =
+        reinterpret_cast<engine::PhaseBarrier*>(span.data + (address - span.base));
+    blocks_[owned.block->slot]->phases.post(owned.address, *barrier, done,
+                                            step.copies.size() > 1 && &copy == &step.copies.back());
+  }
+  block.clocks.tick();
+}
+
+// Any such fence in the block since the write will do, whichever thread ran it.
+void RaceProbe::look_for_proxy_fence(const Step& step, std::span<const Piece> sources,
+                                     BlockState& block) {
+  for (const Piece& piece : sources) {
+    if (piece.space() != ir::Space::Shared) return;
+    const uint32_t begin = piece.address % kLineBytes;
+    for (const Record& record : block.shared.line_at(piece.address).records()) {
+      if (record.block != block.clocks.block() || !record.manner.writes() ||
+          record.time < block.proxy_fenced_at || record.end <= begin ||
+          record.begin >= begin + piece.size) {
+        continue;
+      }
+      const LaunchScene& launch = shared_.launch;
+      const auto written = static_cast<Site>(record.site);
+      return misuses.note({written, step.site(), 0}, 1, [&] {
+        const std::string name =
+            nearest_object(launch.launch.context(), step.block(), piece.address, 0).value().name;
+        report::Finding finding{
+            .kind = report::Kind::Race,
+            .severity = report::Severity::Warning,
+            .message =
+                fmt::format("a bulk copy reads {}, with no proxy fence since it was written", name),
+            .places = {launch.place(report::Role::Write, "write", written,
+                                    {record.block, record.thread}),
+                       launch.place(report::Role::Read, "bulk read", step.site(),
+                                    step.thread(piece.warp, piece.lane))},
+            .help =
+                "let the writers call cuda::ptx::fence_proxy_async(), or fence.proxy.async, before "
+                "the barrier; a copy may otherwise see older bytes"};
+        finding.memory = {"shared", name, piece.address, piece.size};
+        return finding;
+      });
+    }
+  }
+}
+
+void RaceProbe::note_copy_ordering(const Step& step, BlockState& block) {
+  const Opcode opcode = step.instruction().opcode;
+  if (opcode == Opcode::ProxyFence) {
+    block.clocks.tick();
+    if (step.instruction().space != ir::Space::Global) block.proxy_fenced_at = block.clocks.now();
+    return;
+  }
+  for (auto& [thread, own] : block.agents.by_thread) {
+    const Lanes lanes{thread / engine::kLanes, 1U << thread % engine::kLanes};
+    const uint32_t warp = lanes.warp - step.gang().first_warp;
+    if (warp >= engine::kGangWarps || (step.cursor.active[warp] & lanes.mask) == 0) continue;
+    if (opcode == Opcode::BulkCommit) {
+      ++own.time;
+      continue;
+    }
+    const uint32_t left = *step.cursor.row<uint32_t>(step.op->slots[0], 0);
+    const bool only_reads = *step.cursor.row<uint32_t>(step.op->slots[1], 0) != 0;
+    if (own.time <= left) continue;
+    Message over;
+    over.to_block.add(Threads::all(own.reader), own.time - left);
+    if (!only_reads) over.to_block.add(Threads::all(own.writer), own.time - left);
+    block.clocks.receive(lanes, over, true);
+  }
+}
+
+}  // namespace wg::check
