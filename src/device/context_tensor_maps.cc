@@ -79,13 +79,16 @@ void set_shape(TensorMap& map, const wire::EncodeTensorMap& request) {
   }
 }
 
-void set_box(TensorMap& map, const std::vector<uint32_t>& box) {
+void set_box(TensorMap& map, const std::vector<uint32_t>& box, uint64_t most_bytes) {
+  uint64_t bytes = map.element_bytes();
   for (size_t i = 0; i < box.size(); ++i) {
     const uint32_t most = map.is_for_columns != 0 && i == 1 ? kMostPixels : kMostBox;
     require(box[i] - 1 < most, "side ", i, " of the box is ", box[i], "; it must be from 1 to ",
             most);
     map.box[i] = box[i];
+    bytes *= i == 0 || map.is_for_columns != 0 ? box[i] : box[i] / map.steps[i];
   }
+  require(bytes <= most_bytes, "the box has ", bytes, " bytes; the limit is ", most_bytes);
   const uint32_t row = box[0] * map.element_bytes();
   require(row % 16 == 0, "a row of the box has ", row, " bytes, which is no multiple of 16");
   require(map.interleave != 0 || map.swizzle == 0 || row <= 16U << map.swizzle,
@@ -100,7 +103,7 @@ void set_corners(TensorMap& map, const wire::EncodeTensorMap& request) {
     const int32_t upper = request.upper_corner[i];
     require(std::min(lower, upper) >= -limit && std::max(lower, upper) < limit,
             "the corners must be from ", -limit, " to ", limit - 1);
-    require(static_cast<int64_t>(request.sizes[i + 1]) + upper > lower,
+    require(int64_t{map.sizes[i + (map.interleave == 0 ? 1 : 0)]} + upper > lower,
             "there are no pixels between the corners");
     map.lower_corner[i] = static_cast<int16_t>(lower);
     map.upper_corner[i] = static_cast<int16_t>(upper);
@@ -131,7 +134,7 @@ wire::Bytes Context::handle(const wire::EncodeTensorMap& request) {
   set_format(map, request.format);
   set_address(map, request.address);
   set_shape(map, request);
-  set_box(map, request.box);
+  set_box(map, request.box, architecture_->shared_per_multiprocessor());
   if (map.is_for_columns != 0) set_corners(map, request);
   return bytes_of(map);
 }

@@ -41,6 +41,8 @@ struct Footprint {
 
   // The rest is for kernels.
   std::string kernel;
+  // What its blocks did before they waited for the kernel ahead, if it may overtake that one.
+  std::vector<Trail> early_trails;
   bool has_released = false;
   bool has_polled = false;
   // It takes turns with other work through flags in memory, whose order is not followed.

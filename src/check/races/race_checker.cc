@@ -38,9 +38,11 @@ class LaunchRaceChecker final : public LaunchChecker {
     Tally all;
     Tally misuses;
     ReadMarks marks;
+    ReadMarks early_marks;
     for (const std::unique_ptr<RaceProbe>& probe : probes_) {
       all.take(probe->tally);
       misuses.take(probe->misuses);
+      early_marks.take(probe->early_marks);
       marks.take(probe->read_marks);
       if (probe->has_written_elsewhere) {
         targets_.is_known = false;
@@ -58,6 +60,7 @@ class LaunchRaceChecker final : public LaunchChecker {
     }
     for (report::Finding& race : one_for_each_cause(all)) launch.report(std::move(race));
     misuses.flush(launch);
+    early_marks.add_trails(footprint.early_trails);
     marks.add_trails(footprint.trails);
     parents_.compare(footprint);
     parents_.keep(launch, footprint, races_.shadow, points_.take());

@@ -118,6 +118,7 @@ void RaceProbe::on_block_start(engine::Block& block) {
     state.proxy_fenced_at = 0;
   }
   state.cluster_phases = {};
+  state.is_early = shared_.launch.launch.config().starts_early;
   state.near_poll = state.far_poll = Site::None;
   new_span(state);
 }
@@ -236,6 +237,9 @@ void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
 
 void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
   const Manner manner = visit.pattern.manner;
+  for (const Piece& piece : visit.block.is_early ? pieces : pieces.first(0)) {
+    early_marks.mark(visit.pattern, piece.address, piece.bytes());
+  }
   const Line::Shortcut shortcut(manner, visit.by);
   const uint32_t first_warp = visit.step.gang().first_warp;
   for (const Piece& piece : pieces) {

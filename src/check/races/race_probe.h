@@ -53,6 +53,7 @@ class RaceProbe final : public Probe {
   // Reads of objects that the launch was not expected to write, and whether it did after all.
   ReadMarks read_marks;
   bool has_written_elsewhere = false;
+  ReadMarks early_marks;  // Of every kind; see Footprint::early_trails.
 
  private:
   struct BlockState {
@@ -68,6 +69,7 @@ class RaceProbe final : public Probe {
     ClusterGuests guests;
     std::array<Knowledge, 2> cluster_phases;  // The first block has them for its cluster.
     Time proxy_fenced_at = 0;
+    bool is_early = false;  // None of its threads has waited for a kernel that it may overtake.
     uint32_t span = 0;
     // The last strong reads that could see a write of the same block, and of another.
     Site near_poll = Site::None;

@@ -110,6 +110,8 @@ void RaceProbe::note_ordering(const Step& step, BlockState& block) {
     note_cluster_barrier(step, block);
   } else if (instruction.opcode >= Opcode::BulkCommit && instruction.opcode <= Opcode::ProxyFence) {
     note_copy_ordering(step, block);
+  } else if (instruction.opcode == Opcode::GridWait) {
+    block.is_early = false;
   } else if (instruction.opcode == Opcode::BarrierArrive) {
     for_each_warp(step, [&](Lanes lanes, uint32_t warp) {
       const auto id = engine::read_lane<uint32_t>(step.cursor, step.op->slots[2], warp,

@@ -80,6 +80,7 @@ void StreamRaces::add(Footprint footprint) {
   if (footprint.trails.empty()) return;
   const std::lock_guard lock(mutex_);
   const device::Operation& operation = *footprint.operation;
+  if (!footprint.early_trails.empty()) compare_early(footprint);
   std::vector<Conflict> conflicts;
   for (auto& [number, timeline] : timelines_) {
     if (timeline.forgotten && !operation.follows(*timeline.forgotten)) {
@@ -131,6 +132,28 @@ void StreamRaces::compare(Footprint& earlier, Footprint& later, std::vector<Conf
   }
 }
 
+// With the kernel just ahead in its stream, unless the host has waited for that one.
+void StreamRaces::compare_early(Footprint& later) {
+  const device::Operation& operation = *later.operation;
+  Footprint early{.operation = later.operation,
+                  .trails = std::exchange(later.early_trails, {}),
+                  .kernel = later.kernel};
+  const auto own = timelines_.find(operation.timeline);
+  if (own == timelines_.end() || own->second.footprints.empty()) return;
+  Footprint& ahead = own->second.footprints.back();
+  if (ahead.actor != Actor::Kernel || ahead.operation->position + 1 != operation.position ||
+      ahead.operation->stream != operation.stream || scene_.is_settled(*ahead.operation)) {
+    return;
+  }
+  early.has_polled = later.has_polled;
+  std::vector<Conflict> conflicts;
+  compare(ahead, early, conflicts);
+  for (Conflict& conflict : conflicts) {
+    conflict.is_early = true;
+    if (!early.uses_flags) report(conflict, early, 1);
+  }
+}
+
 void StreamRaces::report(const Conflict& conflict, const Footprint& later, uint64_t count) const {
   // The order does not depend on the timing, so that one cause is one finding.
   std::array sides{std::pair(conflict.earlier, conflict.earlier_trail),
@@ -147,6 +170,12 @@ void StreamRaces::report(const Conflict& conflict, const Footprint& later, uint6
   report::Finding finding{.kind = report::Kind::Race, .count = count};
   finding.memory = {"global", name, range.begin, range.end - range.begin};
   explain(finding, name, *sides[0].first, *sides[0].second, *sides[1].first, *sides[1].second);
+  if (conflict.is_early) {
+    finding.message = fmt::format(
+        "{} of {} by a kernel that may start early, and {} by the one ahead of it",
+        name_of(conflict.later_trail->manner), name, name_of(conflict.earlier_trail->manner));
+    finding.help = "call cudaGridDependencySynchronize() before the access";
+  }
   for (const auto& [footprint, trail] : sides) add_places(finding, *footprint, *trail, scene_);
   for (const auto& [footprint, trail] : sides) {
     if (footprint->actor != Actor::Kernel || !footprint->operation->call) continue;

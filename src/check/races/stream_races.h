@@ -34,9 +34,11 @@ class StreamRaces {
     const Trail* earlier_trail = nullptr;
     const Trail* later_trail = nullptr;
     Range range;
+    bool is_early = false;
   };
 
   static void compare(Footprint& earlier, Footprint& later, std::vector<Conflict>& conflicts);
+  void compare_early(Footprint& later);
   void report(const Conflict& conflict, const Footprint& later, uint64_t count) const;
   void keep(Footprint footprint);
   void drop_oldest(Timeline& timeline);

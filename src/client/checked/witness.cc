@@ -150,7 +150,8 @@ void on_second_context() {
 
 void on_early_start() {
   static std::atomic<bool> said = false;
-  say_once(said, "races across programmatic dependencies, which wait for the whole kernel here");
+  say_once(said,
+           "races across programmatic events and edges, which wait for the whole kernel here");
 }
 
 void on_map(const wire::Allocation& allocation) {

@@ -46,7 +46,7 @@ void launch_with(const cudaLaunchConfig_t& config, const void* function, void** 
     } else if (attribute.id == cudaLaunchAttributeLaunchCompletionEvent) {
       events.push_back(handles().event(value.launchCompletionEvent.event));
     } else if (attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization) {
-      if (value.programmaticStreamSerializationAllowed != 0) witness::on_early_start();
+      shape.starts_early = value.programmaticStreamSerializationAllowed != 0;
     } else {
       refuse_if_lacking(attribute.id, value);
     }

@@ -76,7 +76,8 @@ const Op* copy_in_bulk(Cursor& cursor, const Op* op) {
   for (uint32_t warp = cursor.first; warp < cursor.end; ++warp) {
     for (const uint32_t lane : SetBits(cursor.active[warp])) {
       CopyPlanner plan(cursor, op, warp, lane);
-      const Reduction reduction = reduces ? reduction_for(combine, plan.copy.type) : nullptr;
+      const Reduction reduction =
+          reduces ? reduction_for(combine, plan.copy.type, plan.flushes) : nullptr;
       if (!plan.fault && reduces && reduction == nullptr) {
         plan.fault = {.kind = Fault::Kind::BadCopy,
                       .detail = "elements of type " + std::string(name_of(plan.copy.type)) +

@@ -75,6 +75,8 @@ void CopyPlanner::plan_tensor() {
   if (!is_aligned(on_tile, request.tile, box.bytes, kTileAlignment)) return;
   copy.bytes = box.bytes;
   copy.type = box.type;
+  flushes = map.element == ir::TensorMap::Element::F32Flushed ||
+            map.element == ir::TensorMap::Element::TF32Flushed;
   copy.filler = box.filler;
   copy.runs.reserve(box.runs.size());
   for (size_t i = 0; i < box.runs.size() && !fault; ++i) add(box.runs[i]);

@@ -20,6 +20,7 @@ class CopyPlanner {
   CopyPlanner(Cursor& cursor, const Op* op, uint32_t warp, uint32_t lane);
 
   BulkCopy copy;
+  bool flushes = true;           // A sum of floats takes subnormals for zero.
   std::optional<Fault> fault;    // It ends the launch, and `copy` means nothing.
   std::optional<Fault> warning;  // The first bytes that are left out.
 

@@ -30,6 +30,11 @@ uint32_t add_floats(uint32_t a, uint32_t b) {
   return math::to_bits(math::canonical(math::from_bits(a) + math::from_bits(b)));
 }
 
+uint32_t add_flushed(uint32_t a, uint32_t b) {
+  const float sum = math::flushed(math::from_bits(a)) + math::flushed(math::from_bits(b));
+  return math::to_bits(math::canonical(math::flushed(sum)));
+}
+
 uint64_t add_doubles(uint64_t a, uint64_t b) {
   if (math::is_nan(math::from_bits(b))) return b;
   if (math::is_nan(math::from_bits(a))) return a;
@@ -69,7 +74,7 @@ Reduction of_integers(Combine combine) {
 
 }  // namespace
 
-Reduction reduction_for(Combine combine, Type type) {
+Reduction reduction_for(Combine combine, Type type, bool flushes) {
   switch (type) {
     case Type::B32:
     case Type::U32:
@@ -82,14 +87,15 @@ Reduction reduction_for(Combine combine, Type type) {
     case Type::U64:
       return of_integers<uint64_t>(combine);
     case Type::S64:
-      return of_integers<int64_t>(combine);
+      return combine == Combine::Add ? nullptr : of_integers<int64_t>(combine);
     case Type::F16:
       return of_halves<math::F16>(combine);
     case Type::BF16:
       return of_halves<math::BF16>(combine);
     case Type::F32:
     case Type::TF32:
-      return combine == Combine::Add ? reduce<uint32_t, add_floats> : nullptr;
+      if (combine != Combine::Add) return nullptr;
+      return flushes ? reduce<uint32_t, add_flushed> : reduce<uint32_t, add_floats>;
     case Type::F64:
       return combine == Combine::Add ? reduce<uint64_t, add_doubles> : nullptr;
     default:

@@ -12,6 +12,6 @@ namespace wg::engine {
 using Reduction = void (*)(std::byte* to, const std::byte* from, uint32_t bytes);
 
 // Null if hardware has no such reduction.
-[[nodiscard]] Reduction reduction_for(ir::Combine combine, ir::Type type);
+[[nodiscard]] Reduction reduction_for(ir::Combine combine, ir::Type type, bool flushes);
 
 }  // namespace wg::engine

@@ -48,7 +48,7 @@ def parse(text: str, now: Focus | None, names: Sequence[str] = NAMES) -> Wanted:
         if not name:
             raise gdb.GdbError(f'Expected a number or (x,y,z) at "{text}".  Try "help cuda".')
         if name[1] in _CLUSTERS:
-            raise gdb.GdbError("Warpglass does not support thread block clusters.")
+            raise gdb.GdbError("Warpglass does not support the cluster coordinate.  Name a block.")
         if name[1] not in names:
             raise gdb.GdbError(f'Undefined cuda command: "{name[1]}".  Try "help cuda".')
         value = _VALUE.match(text, name.end())

@@ -1,0 +1,203 @@
+// Mistakes with clusters and bulk copies, each beside the correct kernel that it departs from.
+#include <cooperative_groups.h>
+
+#include "../harness/scenarios.h"
+#include "hopper.cuh"
+
+namespace cg = cooperative_groups;
+
+enum Slip {
+  kNone,
+  kNoStart,
+  kNoMiddle,
+  kNoEnd,
+  kPastEnd,
+  kNoSuchRank,
+  kRelaxed,
+  kUnwritten,
+  kLeavesEarly,
+  kNoWait,
+  kWrongParity,
+  kTooMany,
+  kTooFew,
+  kNoRelease,
+  kMisaligned,
+  kOddSize,
+  kNoFence,
+  kOneTooLate
+};
+
+// Each block writes to the next one's memory, and reads what it was given.
+__global__ void ring(int* out, Slip slip) {
+  __shared__ int inbox[64];
+  const cg::cluster_group cluster = cg::this_cluster();
+  const unsigned next = slip == kNoSuchRank ? 4 : (cluster.block_rank() + 1) % 4;
+  if (slip != kNoStart) cluster.sync();
+  int* far = cluster.map_shared_rank(inbox, next);
+  if (slip != kUnwritten) far[threadIdx.x + (slip == kPastEnd)] = blockIdx.x;  // ring_write
+  if (slip == kRelaxed) {
+    __cluster_barrier_arrive_relaxed();
+    __cluster_barrier_wait();
+  } else if (slip == kNoMiddle) {
+    __syncthreads();
+  } else {
+    cluster.sync();
+  }
+  const int own = inbox[slip == kPastEnd ? 1 : threadIdx.x];  // ring_read
+  if (own < 0) return;                                        // ring_use
+  out[blockIdx.x * 64 + threadIdx.x] =
+      slip == kNoMiddle || slip == kRelaxed || slip == kUnwritten ? 0 : far[1];  // ring_peek
+  if (slip != kNoEnd) cluster.sync();
+}
+
+__global__ void split_barriers() {
+  if (blockIdx.x == 1 && threadIdx.x < 32) {
+    asm volatile("barrier.sync 1, 64;");  // named_barrier
+  } else {
+    cg::this_cluster().sync();  // cluster_barrier
+  }
+}
+
+// One thread feeds two stages, and a warp takes from them.
+__global__ void pipeline(const int* in, int* out, Slip slip) {
+  __shared__ alignas(16) int stages[2][32];
+  __shared__ uint64_t full[2], empty[2];
+  if (threadIdx.x < 2) init(full + threadIdx.x, 1), init(empty + threadIdx.x, 32);
+  __syncthreads();
+  int sum = 0;
+  for (int round = 0; round < (slip == kWrongParity ? 1 : 6); ++round) {
+    const int stage = round % 2;
+    if (threadIdx.x == 32) {
+      wait(empty + stage, round / 2 % 2 ^ 1);
+      arrive_expecting(full + stage, slip == kTooMany ? 256 : slip == kTooFew ? 64 : 128);
+      const int* from = in + round * 32 + (slip == kMisaligned ? 1 : slip == kPastEnd ? 4 : 0);
+      load_bulk(stages[stage], from, slip == kOddSize ? 120 : 128, full + stage);  // stage_load
+    } else if (threadIdx.x < 32) {
+      wait(full + stage, round / 2 % 2 ^ (slip == kWrongParity));  // stage_wait
+      if (slip == kNoRelease) arrive_in(empty + stage, 0);
+      sum += stages[stage][threadIdx.x];  // stage_read
+      if (slip != kNoRelease) arrive_in(empty + stage, 0);
+    }
+  }
+  if (slip != kWrongParity && sum < 0) out[0] = 1;  // stage_use
+  if (threadIdx.x < 32) out[1 + threadIdx.x] = sum;
+}
+
+// Writes two tiles in turn, and copies each out.
+__global__ void drain(int* out, Slip slip) {
+  __shared__ alignas(16) int tiles[2][64];
+  for (int round = 0; round < 4; ++round) {
+    if (slip != kUnwritten) tiles[round % 2][threadIdx.x] = round;  // tile_write
+    if (slip != kNoFence) proxy_fence();
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      store_bulk(out + round * 64, tiles[round % 2], sizeof tiles[0]);  // tile_store
+      slip == kOneTooLate ? await_reads<2>() : await_reads<1>();
+    }
+    __syncthreads();
+  }
+  if (threadIdx.x != 0) return;
+  slip == kNoWait ? await_reads() : await_groups();
+  if (out[255] != 3) out[256] = 1;  // drained_read
+}
+
+__global__ void share(const int* in, int* out, Slip slip) {
+  __shared__ alignas(16) int tile[32];
+  __shared__ uint64_t barrier;
+  const cg::cluster_group cluster = cg::this_cluster();
+  if (threadIdx.x == 0) init(&barrier, 1);  // share_init
+  cluster.sync();
+  if (threadIdx.x == 0) arrive_expecting(&barrier, sizeof tile);
+  if (threadIdx.x == 0 && blockIdx.x % 2 == 0)
+    multicast(tile, in, sizeof tile, &barrier, 0b11);  // share_load
+  if (slip == kLeavesEarly && blockIdx.x % 2 == 1) return;
+  if (slip != kNoWait || blockIdx.x % 2 == 0) wait(&barrier, 0);
+  out[blockIdx.x * 32 + threadIdx.x] = tile[threadIdx.x];  // share_read
+  if (slip == kNoWait) wait(&barrier, 0);
+}
+
+__global__ void corner(const __grid_constant__ CUtensorMap map, int* out, int shift) {
+  __shared__ alignas(128) int tile[96];
+  __shared__ uint64_t barrier;
+  init(&barrier, 1);
+  arrive_expecting(&barrier, 256);
+  load_tile(tile + shift, &map, 12, 12, &barrier);  // corner_load
+  wait(&barrier, 0);
+  if (tile[shift] + tile[shift + 63] == 1) *out = 1;  // corner_use
+}
+
+__global__ void produce(int* data) {
+  cudaTriggerProgrammaticLaunchCompletion();
+  data[threadIdx.x] = 1;  // produce
+}
+
+__global__ void consume(const int* data, int* out, Slip slip) {
+  out[threadIdx.x] = 0;
+  if (slip != kNoWait) cudaGridDependencySynchronize();
+  out[threadIdx.x] = data[threadIdx.x];  // consume
+}
+
+void run_ring(Slip slip) {
+  int* out = filled(512, -1);
+  launch(ring, 8, 64, 4, out, slip);
+  if (slip == kNone) expect(download(out, 512)[5 * 64] == 5);
+}
+
+void run_pipeline(Slip slip) {
+  int* out = filled(33, 0);
+  pipeline<<<1, 64>>>(slip == kUnwritten ? unwritten<int>(192) : filled(192, 7), out, slip);
+  if (slip == kNone) expect(download(out, 33)[32] == 42);
+}
+
+void run_drain(Slip slip) { drain<<<1, 64>>>(unwritten<int>(257), slip); }
+void run_share(Slip slip) { launch(share, 4, 32, 2, filled(32, 1), unwritten<int>(128), slip); }
+
+void run_corner(Slip slip) {
+  int* matrix = slip == kUnwritten ? unwritten<int>(256) : filled(slip == kPastEnd ? 240 : 256, 1);
+  corner<<<1, 1>>>(matrix_map(matrix, 16, 16, 8), filled(1, 0), slip == kMisaligned ? 4 : 0);
+}
+
+void run_dependent(Slip slip, bool host_waits = false) {
+  int* data = unwritten<int>(32);
+  int* out = unwritten<int>(32);
+  produce<<<1, 32>>>(data);
+  if (host_waits) cudaDeviceSynchronize();
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{1, 32, 0, nullptr, &early, 1};
+  cudaLaunchKernelEx(&config, consume, data, out, slip);
+}
+
+SCENARIO(fine_ring) { run_ring(kNone); }
+SCENARIO(ring_with_no_start) { run_ring(kNoStart); }
+SCENARIO(ring_with_block_barrier) { run_ring(kNoMiddle); }
+SCENARIO(ring_with_relaxed_barrier) { run_ring(kRelaxed); }
+SCENARIO(ring_with_no_end) { run_ring(kNoEnd); }
+SCENARIO(ring_past_end) { run_ring(kPastEnd); }
+SCENARIO(ring_to_no_block) { run_ring(kNoSuchRank); }
+SCENARIO(ring_unwritten) { run_ring(kUnwritten); }
+SCENARIO(split_barriers) { launch(split_barriers, 2, 64, 2); }
+SCENARIO(fine_pipeline) { run_pipeline(kNone); }
+SCENARIO(pipeline_wrong_parity) { run_pipeline(kWrongParity); }
+SCENARIO(pipeline_released_early) { run_pipeline(kNoRelease); }
+SCENARIO(pipeline_expects_too_many) { run_pipeline(kTooMany); }
+SCENARIO(pipeline_expects_too_few) { run_pipeline(kTooFew); }
+SCENARIO(pipeline_misaligned) { run_pipeline(kMisaligned); }
+SCENARIO(pipeline_odd_size) { run_pipeline(kOddSize); }
+SCENARIO(pipeline_past_end) { run_pipeline(kPastEnd); }
+SCENARIO(pipeline_unwritten) { run_pipeline(kUnwritten); }
+SCENARIO(fine_drain) { run_drain(kNone); }
+SCENARIO(drain_waits_too_little) { run_drain(kOneTooLate); }
+SCENARIO(drain_awaits_only_reads) { run_drain(kNoWait); }
+SCENARIO(drain_with_no_fence) { run_drain(kNoFence); }
+SCENARIO(drain_unwritten) { run_drain(kUnwritten); }
+SCENARIO(fine_multicast) { run_share(kNone); }
+SCENARIO(multicast_with_no_wait) { run_share(kNoWait); }
+SCENARIO(multicast_to_exited_block) { run_share(kLeavesEarly); }
+SCENARIO(fine_corner) { run_corner(kNone); }
+SCENARIO(corner_misaligned) { run_corner(kMisaligned); }
+SCENARIO(corner_past_end) { run_corner(kPastEnd); }
+SCENARIO(corner_unwritten) { run_corner(kUnwritten); }
+SCENARIO(fine_dependent) { run_dependent(kNone); }
+SCENARIO(fine_dependent_after_host_wait) { run_dependent(kNoWait, true); }
+SCENARIO(dependent_with_no_wait) { run_dependent(kNoWait); }

@@ -1,0 +1,74 @@
+"""`check` knows the rules of clusters and bulk copies, and `prof` counts kernels that use them."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import marked_lines, named_lines
+
+SOURCE = Path(__file__).parent / "hazards.cu"
+
+UNAWAITED = "before the copy has been waited for"
+
+# By scenario: the kind, words of the message or notes, and the markers of lines to be named.
+MISTAKES = {
+    "ring_with_no_start": ("race", "which may not have started", "ring_write"),
+    "ring_with_block_barrier": ("race", "by blocks of one cluster", "ring_write ring_read"),
+    "ring_with_relaxed_barrier": ("race", "by blocks of one cluster", "ring_write ring_read"),
+    "ring_with_no_end": ("use-after-free", "which may have exited", "ring_peek"),
+    "ring_past_end": ("out-of-bounds", "end of another block's shared `inbox`", "ring_write"),
+    "ring_to_no_block": ("out-of-bounds", "that the cluster does not have", "ring_write"),
+    "ring_unwritten": ("uninitialized", "shared `inbox`", "ring_use"),
+    "split_barriers": ("hang", "at the cluster's barrier", "named_barrier cluster_barrier"),
+    "pipeline_wrong_parity": ("race", "bulk write", "stage_load stage_read"),
+    "pipeline_released_early": ("race", "bulk write", "stage_load stage_read"),
+    "pipeline_expects_too_many": ("hang", "awaits 128 more bytes", "stage_wait"),
+    "pipeline_expects_too_few": ("hang", "64 more bytes than it was told", "stage_wait"),
+    "pipeline_misaligned": ("misaligned", "no multiple of 16", "stage_load"),
+    "pipeline_odd_size": ("api", "120 bytes, is no multiple of 16", "stage_load"),
+    "pipeline_past_end": ("out-of-bounds", "read of 16 bytes, just past the end", "stage_load"),
+    "pipeline_unwritten": ("uninitialized", "cudaMalloc", "stage_load stage_use"),
+    "drain_waits_too_little": ("race", UNAWAITED, "tile_write tile_store"),
+    "drain_awaits_only_reads": ("race", UNAWAITED, "tile_store drained_read"),
+    "drain_with_no_fence": ("race", "no proxy fence", "tile_write tile_store"),
+    "drain_unwritten": ("uninitialized", "shared `tiles`", "tile_store drained_read"),
+    "multicast_with_no_wait": ("race", "bulk write", "share_load share_read"),
+    "multicast_to_exited_block": ("use-after-free", "which may have exited", "share_load"),
+    "corner_misaligned": ("misaligned", "no multiple of 128", "corner_load"),
+    "corner_past_end": ("out-of-bounds", "past the end of the cudaMalloc", "corner_load"),
+    "corner_unwritten": ("uninitialized", "cudaMalloc", "corner_load corner_use"),
+    "dependent_with_no_wait": ("race", "may start early", "produce consume"),
+}
+FINE = re.findall(r"^SCENARIO\((fine\w+)", SOURCE.read_text(), re.MULTILINE)
+SCHEDULES = pytest.mark.parametrize("schedule", ["-j2", "--seed=5"])
+
+
+@SCHEDULES
+@pytest.mark.parametrize("scenario", MISTAKES)
+def test_mistake_is_named_at_its_lines(warpglass, build, scenario, schedule):
+    kind, words, markers = MISTAKES[scenario]
+    done = warpglass.check(build(SOURCE.name), scenario, options=[schedule])
+    lines = set().union(*(marked_lines(SOURCE, marker) for marker in markers.split()))
+    assert any(
+        finding["kind"] == kind
+        and words in "\n".join([finding["message"], *finding.get("notes", [])])
+        and lines <= named_lines(finding, SOURCE)
+        for finding in done.findings
+    ), done.stderr
+
+
+@SCHEDULES
+@pytest.mark.parametrize("scenario", FINE)
+def test_correct_kernel_is_quiet(warpglass, build, scenario, schedule):
+    done = warpglass.check(build(SOURCE.name), scenario, options=[schedule])
+    assert (done.findings, done.returncode) == ([], 0), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("scenario", "kernel"), [("fine_ring", "ring"), ("fine_pipeline", "pipeline")]
+)
+def test_profile_has_the_kernel(warpglass, build, tmp_path, scenario, kernel):
+    done = warpglass("prof", build(SOURCE.name), scenario, cwd=tmp_path)
+    assert (done.stdout, done.returncode) == ("done\n", 0)
+    assert kernel in done.stderr
