@@ -245,6 +245,34 @@ void run_trials(bool has_messages, uint32_t trials) {
 
 TEST(Line, WithBarriersFindsExactlyTheRacyRuns) { run_trials(false, 5000); }
 
+TEST(Line, ReadsOfWhatTheBlockWroteBeforeItsBarrierBecomeRedundant) {
+  ChunkPool pool;
+  Arena arena(pool);
+  Line line{};
+  BlockClocks clocks;
+  std::vector<Race> found;
+  const auto note = [&](AccessKind kind, uint16_t thread, uint32_t span) {
+    Record record{clocks.block(), clocks.now()};
+    record.manner.kind = kind;
+    record.end = 4;
+    record.thread = thread;
+    line.note(record, {clocks, span, arena, found});
+  };
+  const auto may_skip_read = [&](uint32_t span) {
+    return line.is_redundant(1, {Manner{}, {clocks, span, arena, found}});
+  };
+  clocks.start(0);
+  note(AccessKind::Write, 0, 1);
+  clocks.on_full_barrier();
+  for (uint16_t warp = 0; warp < 3; ++warp) note(AccessKind::Read, warp * kLanes, 2);
+  EXPECT_TRUE(found.empty() && may_skip_read(2));
+
+  clocks.start(1);
+  EXPECT_FALSE(may_skip_read(3));
+  note(AccessKind::Read, 0, 3);
+  EXPECT_EQ(found.size(), 1U);
+}
+
 TEST(Line, WithMessagesReportsOnlyTrueRaces) { run_trials(true, 2000); }
 
 }  // namespace

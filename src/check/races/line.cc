@@ -138,10 +138,18 @@ struct Survey {
     lanes.add(record.thread_at(std::max(record.begin, access.begin)), bytes);
   }
 
+  void add_conflicting(const Record& record, const BlockClocks& clocks) {
+    unfit |= record.bytes();
+    const bool is_behind_barrier = record.block == clocks.block() &&
+                                   record.time < clocks.last_barrier() && !record.manner.is_pending;
+    if (!is_behind_barrier) unfit_in_span |= record.bytes();
+  }
+
   Witnesses blocks;
   Witnesses warps;
   Witnesses lanes;
-  ByteMask unfit = 0;  // Bytes with a record that another such access could race with.
+  ByteMask unfit = 0;          // Bytes with a record that another such access could race with.
+  ByteMask unfit_in_span = 0;  // The same, if it is of this block and before its next barrier.
 };
 
 // The words that lie wholly within the bytes, among those of the access.
@@ -221,7 +229,9 @@ void Line::note(const Record& access, const Accessor& by) {
     const Record& record = records_[index];
     // One branch, because either half alone would be a toss of a coin.
     if (std::min<uint32_t>(record.end, to) <= std::max<uint32_t>(record.begin, from)) continue;
-    if (record.manner.conflicts_with(access.manner, false)) survey.unfit |= record.bytes();
+    if (record.manner.conflicts_with(access.manner, false)) {
+      survey.add_conflicting(record, by.clocks);
+    }
     if (record.end <= access.begin || record.begin >= access.end) {
       if (record.manner.covers(access.manner)) survey.add(record, access, true, by.clocks);
       continue;
@@ -260,7 +270,7 @@ void Line::note(const Record& access, const Accessor& by) {
   if (const uint32_t for_all = whole_words(survey.blocks.twice & ~survey.unfit, access)) {
     return sate(for_all, access.manner, 0);
   }
-  sate(whole_words((survey.blocks.twice | survey.warps.twice) & ~survey.unfit, access),
+  sate(whole_words((survey.blocks.twice | survey.warps.twice) & ~survey.unfit_in_span, access),
        access.manner, by.span);
 }
 
