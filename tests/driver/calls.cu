@@ -294,6 +294,22 @@ CUdeviceptr map_pages(const std::vector<CUmemGenericAllocationHandle>& pages) {
   return base;
 }
 
+SCENARIO(compressible_memory) {
+  start();
+  int can = 0;
+  OK(cuDeviceGetAttribute(&can, CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED, 0));
+  EQUAL(can, 1);
+  for (const int wish : {CU_MEM_ALLOCATION_COMP_NONE, CU_MEM_ALLOCATION_COMP_GENERIC}) {
+    CUmemAllocationProp properties{CU_MEM_ALLOCATION_TYPE_PINNED, {}, kAccess.location}, granted;
+    properties.allocFlags.compressionType = wish;
+    CUmemGenericAllocationHandle page = 0;
+    OK(cuMemCreate(&page, kPage, &properties, 0));
+    OK(cuMemGetAllocationPropertiesFromHandle(&granted, page));
+    EQUAL(int{granted.allocFlags.compressionType}, wish);
+    OK(cuMemRelease(page));
+  }
+}
+
 SCENARIO(mappings) {
   CUcontext context = start();
   size_t before = 0, after = 0, total = 0;

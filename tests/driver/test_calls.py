@@ -18,6 +18,7 @@ CORRECT = [
     "both_apis",
     "copies",
     "entry_points",
+    "compressible_memory",
     "mappings",
     "exported_mapping",
 ]
