@@ -299,6 +299,116 @@ SCENARIO(bad_arguments) {
   EXPECT(cudaGetLastError() == cudaSuccess);
 }
 
+// ---- cuBLASLt
+
+enum Epilogue { kNone = 1, kRelu = 2, kBias = 4, kGelu = 32, kSlope = 64, kAux = 128 };
+
+template <class T>
+void describe(void* product, int attribute, T value) {
+  OK(cublasLtMatmulDescSetAttribute(product, attribute, &value, sizeof value));
+}
+
+// Two matrices, with padding.
+struct Pairs {
+  Pairs(int type, int rows, int columns, bool by_rows)
+      : leading((by_rows ? columns : rows) + 8),
+        step(leading * (by_rows ? rows : columns)),
+        by_rows(by_rows) {
+    const int order = by_rows, count = 2;
+    OK(cublasLtMatrixLayoutCreate(&layout, type, rows, columns, leading));
+    OK(cublasLtMatrixLayoutSetAttribute(layout, 1, &order, sizeof order));
+    OK(cublasLtMatrixLayoutSetAttribute(layout, 5, &count, sizeof count));
+    OK(cublasLtMatrixLayoutSetAttribute(layout, 6, &step, sizeof step));
+  }
+  ~Pairs() { OK(cublasLtMatrixLayoutDestroy(layout)); }
+  int64_t at(int batch, int row, int column) const {
+    return batch * step + (by_rows ? row * leading + column : row + column * leading);
+  }
+
+  Handle layout;
+  int64_t leading, step;
+  bool by_rows;
+};
+
+double gelu(double x) { return x / 2 * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))); }
+
+// D = epilogue(A' B / 4 + 2 C)
+template <class T>
+void try_matmul(int type, int epilogue, bool by_rows, double tolerance) {
+  const int m = 136, n = 24, k = 8;
+  const Pairs a(type, k, m, by_rows), b(type, k, n, by_rows), c(type, m, n, by_rows);
+  const auto as = numbers<T>(2 * a.step), bs = numbers<T>(2 * b.step), cs = numbers<T>(2 * c.step),
+             bias = numbers<T>(m), inputs = numbers<T>(2 * c.step);
+  T *d = upload(cs), *aux = upload(inputs);
+  Handle product, preference;
+  OK(cublasLtMatmulDescCreate(&product, k32F, CUDA_R_32F));
+  describe(product, 3, int{kT});
+  describe(product, 7, epilogue);
+  if (epilogue & kBias) describe(product, 8, upload(bias));
+  if (epilogue & kAux) {
+    describe(product, 11, aux);
+    describe(product, 12, c.leading);
+    describe(product, 13, c.step);
+  }
+  uint64_t suggestion[12];
+  int count = 0;
+  const float quarter = 0.25;
+  OK(cublasLtMatmulPreferenceCreate(&preference));
+  OK(cublasLtMatmulAlgoGetHeuristic(handle(), product, a.layout, b.layout, c.layout, c.layout,
+                                    preference, 1, suggestion, &count));
+  EXPECT(count == 1);
+  OK(cublasLtMatmul(handle(), product, &quarter, upload(as), a.layout, upload(bs), b.layout, &kTwo,
+                    upload(cs), c.layout, d, c.layout, suggestion, nullptr, 0, nullptr));
+  OK(cublasLtMatmulPreferenceDestroy(preference));
+  OK(cublasLtMatmulDescDestroy(product));
+
+  const auto ds = download(d, cs.size()), kept = download(aux, cs.size());
+  for (int i = 0; i < 2 * m * n; ++i) {
+    const int batch = i / (m * n), row = i % m, column = i / m % n, at = c.at(batch, row, column);
+    double x = 2 * double(cs[at]) + (epilogue & kBias ? double(bias[row]) : 0);
+    for (int j = 0; j < k; ++j)
+      x += double(as[a.at(batch, j, row)]) * double(bs[b.at(batch, j, column)]) / 4;
+    const double input = inputs[at];
+    EXPECT(double(kept[at]) == (epilogue & kGelu && epilogue & kAux ? x : input));
+    if (epilogue & kRelu) x = fmax(x, 0);
+    if (epilogue & kGelu) x = gelu(x);
+    if (epilogue & kSlope) x *= (gelu(input + 1e-5) - gelu(input - 1e-5)) / 2e-5;
+    EXPECT(fabs(double(ds[at]) - x) <= tolerance * (1 + fabs(x)));
+  }
+}
+
+SCENARIO(matmul) {
+  try_matmul<float>(CUDA_R_32F, kNone, true, 0);
+  for (const int epilogue : {+kNone, +kBias, kRelu | kBias})
+    try_matmul<float>(CUDA_R_32F, epilogue, false, 0);
+  for (const int epilogue : {+kGelu, kGelu | kBias | kAux, kSlope | kAux}) {
+    try_matmul<float>(CUDA_R_32F, epilogue, false, 1e-4);
+    try_matmul<__nv_bfloat16>(CUDA_R_16BF, epilogue, false, 1e-2);
+  }
+}
+
+SCENARIO(bad_matmul) {
+  uint64_t room[32];
+  const Handle product = reinterpret_cast<Handle>(room);
+  OK(cublasLtMatmulDescInit_internal(room, sizeof room, k32F, CUDA_R_32F));
+  int64_t value = 0;
+  size_t size = 0;
+  OK(cublasLtMatmulDescGetAttribute(room, 7, nullptr, 0, &size));
+  EXPECT(size == 4 && !cublasLtMatmulDescGetAttribute(room, 7, &value, 4, nullptr));
+  EXPECT(value == kNone);
+  EXPECT(cublasLtMatmulDescSetAttribute(room, 7, &value, 8) == kInvalidValue);
+  const Pairs square(CUDA_R_32F, 8, 8, false), wide(CUDA_R_32F, 8, 16, false);
+  float* x = filled<float>(4096, 0);
+  const auto multiply = [&](const Pairs& a) {
+    return cublasLtMatmul(handle(), product, &kOne, x, a.layout, x, square.layout, &kZero, x + 2048,
+                          square.layout, x + 2048, square.layout, nullptr, nullptr, 0, nullptr);
+  };
+  OK(multiply(square));
+  EXPECT(multiply(wide) == kInvalidValue);
+  describe(room, 1, int{CUDA_R_64F});
+  EXPECT(multiply(square) == kInvalidValue);
+}
+
 SCENARIO(through_dlsym) {
   void* library = dlopen("libcublas.so.12", RTLD_NOW);
   try_gemm<float>(reinterpret_cast<Gemm*>(dlsym(library, "cublasSgemm_v2")));
@@ -308,7 +418,10 @@ SCENARIO(calls_that_we_lack) {
   Handle light;
   OK(cublasLtCreate(&light));
   EXPECT(cublasStrsm_v2() == kNotSupported && cublasStrsm_v2() == kNotSupported);
-  EXPECT(cublasLtMatmul() == kNotSupported);
+  EXPECT(cublasLtMatrixTransform() == kNotSupported);
+  Handle product;
+  OK(cublasLtMatmulDescCreate(&product, k32F, CUDA_R_32F));
+  EXPECT(cublasLtMatmulDescSetAttribute(product, 17, &light, sizeof light) == kNotSupported);
   OK(cublasLtDestroy(light));
 }
 

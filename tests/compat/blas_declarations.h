@@ -55,5 +55,16 @@ Status cublasSgemmStridedBatched(Handle, int, int, int, int, int, In, In, int, l
                                  long long, In, void*, int, long long, int);
 Status cublasGemmEx(Handle, int, int, int, int, int, In, In, cudaDataType, int, In, cudaDataType,
                     int, In, void*, cudaDataType, int, int, int);
-Status cublasStrsm_v2(), cublasLtMatmul();
+Status cublasLtMatrixLayoutCreate(Handle*, int, uint64_t, uint64_t, int64_t),
+    cublasLtMatmulDescCreate(Handle*, int, int), cublasLtMatmulPreferenceCreate(Handle*),
+    cublasLtMatmulDescInit_internal(void*, size_t, int, int), cublasLtMatrixLayoutDestroy(Handle),
+    cublasLtMatmulDescDestroy(Handle), cublasLtMatmulPreferenceDestroy(Handle);
+Status cublasLtMatrixLayoutSetAttribute(Handle, int, In, size_t),
+    cublasLtMatmulDescSetAttribute(void*, int, In, size_t),
+    cublasLtMatmulDescGetAttribute(void*, int, void*, size_t, size_t*);
+Status cublasLtMatmulAlgoGetHeuristic(Handle, Handle, Handle, Handle, Handle, Handle, Handle, int,
+                                      void*, int*);
+Status cublasLtMatmul(Handle, Handle, In, In, Handle, In, Handle, In, In, Handle, void*, Handle, In,
+                      void*, size_t, cudaStream_t);
+Status cublasStrsm_v2(), cublasLtMatrixTransform();
 }

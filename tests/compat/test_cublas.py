@@ -21,6 +21,7 @@ CORRECT = [
     "scalars_on_the_device",
     "captured",
     "copies",
+    "matmul",
     "through_dlsym",
 ]
 
@@ -32,7 +33,7 @@ def blas(warpglass: Warpglass, compile_cuda: CudaCompiler) -> Path:
     return compile_cuda(SOURCE, "-std=c++20", "-arch=sm_90", "-g", *libraries)
 
 
-@pytest.mark.parametrize("name", [*CORRECT, "bad_arguments"])
+@pytest.mark.parametrize("name", [*CORRECT, "bad_arguments", "bad_matmul"])
 def test_results(warpglass: Warpglass, blas: Path, name: str) -> None:
     done = warpglass.run(blas, name, env=NOT_INSTALLED)
     assert (done.returncode, done.stdout, done.stderr) == (0, "done\n", "")
@@ -80,7 +81,8 @@ def test_other_calls_name_themselves(
     done = warpglass.run(blas, "calls_that_we_lack", env=None if is_installed else NOT_INSTALLED)
     assert (done.returncode, done.stdout) == (125, "done\n")
     assert done.stderr.count("cublasStrsm_v2 is not in Warpglass's cuBLAS") == 1
-    assert "cublasLtMatmul is not" in done.stderr
+    assert "cublasLtMatrixTransform is not" in done.stderr
+    assert "attribute 17 of cublasLtMatmulDesc_t is not" in done.stderr
     assert "--gpu" in done.stderr
 
 

@@ -101,7 +101,7 @@ extern "C" {
 Status cublasCreate_v2(Handle** handle) { return create(handle); }
 Status cublasDestroy_v2(Handle* handle) { return destroy(handle); }
 
-// Many programs make one beside cuBLAS's, whether or not they use it.
+// A handle of cuBLAS's may stand for one of these.
 Status cublasLtCreate(Handle** handle) { return create(handle); }
 Status cublasLtDestroy(Handle* handle) { return destroy(handle); }
 

@@ -21,6 +21,22 @@ struct Scalar {
   uint64_t bits[2] = {};  // Its value, if it is not there.
 };
 
+// The bits of a cublasLtEpilogue_t.
+inline constexpr uint32_t kPlainEpilogue = 1;
+inline constexpr uint32_t kRelu = 2;
+inline constexpr uint32_t kBias = 4;
+inline constexpr uint32_t kGelu = 32;
+inline constexpr uint32_t kGeluSlope = 64;
+inline constexpr uint32_t kAux = 128;
+
+// How one of cuBLASLt's products ends.
+struct Epilogue {
+  uint32_t steps = kPlainEpilogue;
+  Operand source;  // What beta multiplies.
+  Operand bias;
+  Operand aux;  // GELU's input.
+};
+
 // `c` has m rows and n columns. For products, k is the length of each sum.
 struct Job {
   Operand a, b, c;
@@ -28,6 +44,7 @@ struct Job {
   int64_t n = 1;
   int64_t k = 0;
   Scalar alpha, beta;
+  Epilogue epilogue;
 };
 
 inline constexpr int kBlockThreads = 256;

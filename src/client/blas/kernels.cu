@@ -6,6 +6,8 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <type_traits>
+
 #include "job.h"
 
 using namespace wg::client::blas;
@@ -59,8 +61,25 @@ __device__ T read(const Operand& x, int64_t row, int64_t column = 0) {
   return conjugate_if(x.is_conjugated, *at<T>(x, row, column));
 }
 
+// cuBLASLt's GELU is the approximation by tanh.
+template <class Out, class Sum>
+__device__ Sum apply(const Epilogue& epilogue, Sum x, int64_t row, int64_t column, int64_t batch) {
+  const uint32_t steps = epilogue.steps;
+  if (steps & kBias) x += Sum(*at<Out>(epilogue.bias, row, 0, batch));
+  if (steps & kRelu) return x < 0 ? 0 : x;
+  if (!(steps & (kGelu | kGeluSlope))) return x;
+  Out* const aux = at<Out>(epilogue.aux, row, column, batch);
+  if ((steps & kGelu) && (steps & kAux)) *aux = x;
+  constexpr Sum kScale = 0.7978845608028654, kCubic = 0.044715;
+  const Sum input = steps & kGelu ? x : Sum(*aux);
+  const Sum t = tanh(kScale * input * (1 + kCubic * input * input));
+  if (steps & kGelu) return x * (1 + t) / 2;
+  return x * (1 + t + input * (1 - t * t) * kScale * (1 + 3 * kCubic * input * input)) / 2;
+}
+
 // c = alpha a b + beta c. A tile that hangs over the edge reads the last row or column again.
-template <class In, class Out, class Factor, class Sum, int kRows, int kColumns>
+template <class In, class Out, class Factor, class Sum, int kRows, int kColumns,
+          bool kHasEpilogue = false>
 __device__ void gemm(const Job& job) {
   const unsigned down = (job.m - 1) / (blockDim.x * kRows) + 1;
   const unsigned across = (job.n - 1) / (blockDim.y * kColumns) + 1;
@@ -71,7 +90,7 @@ __device__ void gemm(const Job& job) {
   const Sum alpha = value_of<Factor>(job.alpha);
   const Sum beta = value_of<Factor>(job.beta);
   const bool has_product = job.k != 0 && alpha != Sum(0);
-  if (!has_product && beta == Sum(1)) return;
+  if (!kHasEpilogue && !has_product && beta == Sum(1)) return;
 
   Sum sums[kRows][kColumns] = {};
   if (has_product) {
@@ -94,6 +113,23 @@ __device__ void gemm(const Job& job) {
         for (int i = 0; i < kRows; ++i) sums[i][j] = sums[i][j] + column[i] * factor;
       }
     }
+  }
+  if constexpr (kHasEpilogue) {
+    // A copy to index, so that the sums can stay in registers.
+    Sum tile[kRows * kColumns];
+#pragma unroll
+    for (int i = 0; i < kRows * kColumns; ++i) tile[i] = sums[i % kRows][i / kRows];
+#pragma unroll 1
+    for (int i = 0; i < kRows * kColumns; ++i) {
+      const int64_t row = top + i % kRows * blockDim.x, column = left + i / kRows;
+      if (row >= job.m || column >= job.n) continue;
+      Sum x = alpha * tile[i];
+      if (beta != Sum(0)) x = x + beta * Sum(*at<Out>(job.epilogue.source, row, column, batch));
+      if constexpr (std::is_floating_point_v<Sum>)
+        x = apply<Out>(job.epilogue, x, row, column, batch);
+      *at<Out>(job.c, row, column, batch) = x;
+    }
+    return;
   }
   Out* const corner = at<Out>(job.c, top, left, batch);
 #pragma unroll
@@ -250,8 +286,9 @@ __device__ void extreme(const Job& job, double sign) {
 #define KERNEL(name, ...) \
   extern "C" __global__ void warpglass_cublas_##name(const Job job) { __VA_ARGS__; }
 
-#define PRODUCTS(kind, In, Out, Factor, Sum)                                    \
-  KERNEL(gemm_##kind, gemm<In, Out, Factor, Sum, kTileRows, kTileColumns>(job)) \
+#define PRODUCTS(kind, In, Out, Factor, Sum)                                            \
+  KERNEL(gemm_##kind, gemm<In, Out, Factor, Sum, kTileRows, kTileColumns>(job))         \
+  KERNEL(matmul_##kind, gemm<In, Out, Factor, Sum, kTileRows, kTileColumns, true>(job)) \
   KERNEL(thin_gemm_##kind, gemm<In, Out, Factor, Sum, 1, 1>(job))
 
 #define ALL(kind, T, Real, Sum)                    \

@@ -45,8 +45,8 @@ void read_factors(const Handle& handle, Kind kind, const Arguments& given, Job& 
   job.beta = scalar(handle, given.beta, kind.factor_bytes);
 }
 
-void launch_product(const Handle& handle, Kind kind, const Job& job, int64_t batches) {
-  const bool is_tiled = job.m >= int64_t{kLanes} * kTileRows / 2 && job.n >= kTileColumns;
+void launch_tiles(const Handle& handle, std::string_view routine, Kind kind, const Job& job,
+                  int64_t batches, bool is_tiled) {
   const dim3 block = job.n == 1 ? dim3(kBlockThreads) : dim3(kLanes, kBlockThreads / kLanes);
   const uint64_t down = (job.m - 1) / (int64_t{block.x} * (is_tiled ? kTileRows : 1)) + 1;
   const uint64_t across = (job.n - 1) / (int64_t{block.y} * (is_tiled ? kTileColumns : 1)) + 1;
@@ -54,7 +54,12 @@ void launch_product(const Handle& handle, Kind kind, const Job& job, int64_t bat
   if (__builtin_mul_overflow(down, across, &blocks) ||
       __builtin_mul_overflow(blocks, batches, &blocks))
     blocks = UINT64_MAX;
-  launch(handle, is_tiled ? "gemm" : "thin_gemm", kind, job, blocks, block);
+  launch(handle, routine, kind, job, blocks, block);
+}
+
+void launch_product(const Handle& handle, Kind kind, const Job& job, int64_t batches) {
+  const bool is_tiled = job.m >= int64_t{kLanes} * kTileRows / 2 && job.n >= kTileColumns;
+  launch_tiles(handle, is_tiled ? "gemm" : "thin_gemm", kind, job, batches, is_tiled);
 }
 
 void multiply(const Handle& handle, Kind kind, const Arguments& given) {
@@ -69,6 +74,8 @@ void multiply(const Handle& handle, Kind kind, const Arguments& given) {
   read_factors(handle, kind, given, job);
   launch_product(handle, kind, job, given.batches);
 }
+
+}  // namespace
 
 // The pedantic, fast and emulated compute types differ only in the short cuts that they allow.
 cudaDataType precision_of(int compute) {
@@ -124,7 +131,9 @@ Kind kind_of(Types types) {
                static_cast<int>(types.c), " with the compute type ", types.compute);
 }
 
-}  // namespace
+void launch_with_epilogue(const Handle& handle, Kind kind, const Job& job, int64_t batches) {
+  launch_tiles(handle, "matmul", kind, job, batches, true);
+}
 
 Status gemm(Handle* handle, Kind kind, const Arguments& given) {
   return call([&] { multiply(live(handle), kind, given); });

@@ -32,6 +32,11 @@ struct Types {
 };
 inline constexpr int kCompute32F = 68;
 
+// These three throw wire::Refusal.
+[[nodiscard]] cudaDataType precision_of(int compute);
+[[nodiscard]] Kind kind_of(Types types);
+void launch_with_epilogue(const Handle& handle, Kind kind, const Job& job, int64_t batches);
+
 Status gemm(Handle* handle, Kind kind, const Arguments& given);
 Status gemm(Handle* handle, Types types, const Arguments& given);
 // `b` and `c` are x and y.
