@@ -155,7 +155,7 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   void handle(wire::SetKernelAttribute request);
   int32_t handle(wire::GetOccupancy request);
   uint64_t handle(wire::GetSharedHeadroom request);
-  void handle(wire::Launch request);
+  wire::Size3 handle(wire::Launch request);
   int32_t handle(const wire::GetClusterOccupancy& request);
   wire::Bytes handle(const wire::EncodeTensorMap& request);
   wire::Bytes handle(const wire::MoveTensorMap& request);
@@ -188,6 +188,12 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   // context_textures.cc
   wire::Address handle(const wire::CreateTexture& request);
   void handle(wire::DestroyTexture request);
+
+  // context_mirroring.cc
+  bool handle(wire::BeginMirroring request);
+  uint64_t handle(const wire::Adopt& request);
+  void handle(wire::PlaceVariables request);
+  void handle(wire::Abandon request);
 
   // context_images.cc
   wire::ImageContents handle(wire::LoadImage request);
@@ -243,7 +249,7 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   auto handle(const Request& request) -> decltype(std::declval<Graphs>().handle(request)) {
     return graphs_.handle(request);
   }
-  void handle(const wire::CheckLaunch& request);
+  wire::Size3 handle(const wire::CheckLaunch& request);
   bool handle(wire::WasRecorded request);
   // As Borrow, but it is a host call that does the copy.
   void lend_to_host_call(const wire::Borrow& request, uint64_t token);
