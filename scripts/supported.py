@@ -45,6 +45,12 @@ Letters in brackets are alternatives. See [cuBLAS](cublas.md).
 
 {cublas}
 
+## cuRAND
+
+See [cuRAND](cublas.md#curand).
+
+{curand}
+
 ## PTX instructions
 
 [Instructions](instructions.md) says which types and modifiers are missing, and how exact they are.
@@ -124,6 +130,7 @@ def page(build: Path) -> str:
         runtime=table_of(calls, "cuda"),
         driver=table_of(calls, "cu"),
         cublas=textwrap.fill(listed(folded(calls)), 100),
+        curand=textwrap.fill(listed(call for call in calls if call.startswith("curand")), 100),
         instructions=textwrap.fill(listed(instructions()), 100),
     )
 

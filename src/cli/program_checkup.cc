@@ -252,6 +252,8 @@ void examine_program(const Request& request, Checkup& checkup) {
   for (const remote::Library& library : remote::libraries_of(path)) {
     if (library.name.starts_with("libcublas")) {
       checkup.note(fmt::format("it links {}, for which Warpglass has its own", library.name));
+    } else if (library.name.starts_with("libcurand") && !library.path.empty()) {
+      checkup.note(fmt::format("it links {}, whose numbers are made on the host", library.name));
     } else if (wire::is_vendor_library(library.name)) {
       checkup.problem(fmt::format("it links {}, which needs a real GPU", library.name),
                       "avoid its calls; header-only libraries such as Thrust and CUB do work");

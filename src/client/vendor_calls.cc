@@ -4,6 +4,7 @@
 
 #include "client/blas/blas_call.h"
 #include "client/detours.h"
+#include "client/random/host_copy.h"
 #include "client/refusals.h"
 #include "wire/vendor_libraries.h"
 
@@ -12,9 +13,18 @@ namespace {
 
 // These only give a constant, and programs call them on their way to any other.
 bool needs_no_device(std::string_view function) {
-  constexpr std::string_view kEndings[] = {"GetVersion",      "GetLibVersion",  "GetCudartVersion",
-                                           "GetProperty",     "GetErrorString", "GetErrorName",
-                                           "GetStatusString", "GetStatusName"};
+  constexpr std::string_view kEndings[] = {"GetVersion",
+                                           "GetLibVersion",
+                                           "GetCudartVersion",
+                                           "GetProperty",
+                                           "GetErrorString",
+                                           "GetErrorName",
+                                           "GetStatusString",
+                                           "GetStatusName",
+                                           "GetDirectionVectors32",
+                                           "GetDirectionVectors64",
+                                           "GetScrambleConstants32",
+                                           "GetScrambleConstants64"};
   return std::ranges::any_of(kEndings, [&](auto ending) { return function.ends_with(ending); });
 }
 
@@ -38,6 +48,7 @@ Functions own_functions(std::string_view prefix) {
 void patch_vendor_library(const dl_phdr_info& object, const ObjectFile& file) {
   const wire::VendorLibrary* library = wire::vendor_library_at(object.dlpi_name);
   if (library == nullptr || library->functions.empty()) return;
+  if (library->functions == "curand") random::note_library(object.dlpi_name);
   const Functions ours = own_functions(library->functions);
   const ObjectFile::Symbols symbols = file.symbols(SHT_DYNSYM);
   write_detours(object, [&](auto visit) {
@@ -56,7 +67,8 @@ void patch_vendor_library(const dl_phdr_info& object, const ObjectFile& file) {
 int refuse_vendor_call(const std::string& function, const char* library_path) {
   const wire::VendorLibrary& library = *wire::vendor_library_at(library_path);
   if (library.functions == "cublas") return blas::call([&] { blas::refuse(function); });
-  complain_and_exit("the program calls " + function + ", and " + std::string(library.name) +
+  const std::string_view lacking = library.functions == "curand" ? "that call" : library.name;
+  complain_and_exit("the program calls " + function + ", and " + std::string(lacking) +
                     " cannot run on the software GPU.\n  " + wire::kVendorAdvice);
 }
 

@@ -6,7 +6,7 @@ namespace wg::check {
 
 bool is_drivers(std::string_view function) {
   return function.starts_with("cu") && !function.starts_with("cuda") &&
-         !function.starts_with("cublas");
+         !function.starts_with("cublas") && !function.starts_with("curand");
 }
 
 bool is_reset(std::string_view function) {
