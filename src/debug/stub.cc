@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
@@ -158,7 +159,11 @@ class Stub {
     }
     if (reply == "OK" && (packet.starts_with("vKill;") || packet.starts_with("D;"))) {
       const uint64_t pid = parse_hex(std::string_view(packet).substr(packet.find(';') + 1));
-      if (pid == static_cast<uint64_t>(device_.debugged_process())) leave_process();
+      if (pid == static_cast<uint64_t>(device_.debugged_process())) {
+        // gdbserver leaves it with the SIGSTOP of HostServer::halt.
+        if (packet.starts_with('D')) kill(static_cast<int>(pid), SIGCONT);
+        leave_process();
+      }
     }
     if (packet.starts_with("vAttach;")) device_packets_.note_stop(reply);
     return reply;

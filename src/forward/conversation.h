@@ -42,6 +42,8 @@ class Conversation {
     }
   }
 
+  [[nodiscard]] int socket() const { return socket_; }
+
  private:
   int socket_;
   wire::FrameReader reader_;

@@ -195,7 +195,7 @@ wire::CallId origin_of(Client& client, const Call& call) {
   return known->second;
 }
 
-Mirror::Outcome execute(Client& client, const Call& call, const Launch& launch,
+Mirror::Outcome execute(Client& client, Call& call, const Launch& launch,
                         const Mirror::Kernel& kernel, const Mirror::Plan& plan) {
   (void)client.link.take_output();
   wire::Bytes arguments = launch.arguments;
@@ -209,7 +209,8 @@ Mirror::Outcome execute(Client& client, const Call& call, const Launch& launch,
   }
   Mirror::Outcome outcome{End::Finished};
   try {
-    if (!client.link.wait(plan.time_limit)) {
+    if (!client.link.wait(plan.time_limit, call.driver().conversation().socket())) {
+      if (!plan.time_limit) throw ProcessGone{};
       outcome = {End::NotRun, fmt::format("it takes the software GPU more than {:g} s",
                                           plan.time_limit->count() / 1000.0)};
     }

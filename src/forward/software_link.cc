@@ -5,6 +5,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
+
 #include "error/error.h"
 
 namespace wg::forward {
@@ -52,11 +54,12 @@ void SoftwareLink::launch(wire::Handle kernel, const wire::forwarded::Shape& sha
   call(request, origin);
 }
 
-bool SoftwareLink::wait(std::optional<std::chrono::milliseconds> limit) {
+bool SoftwareLink::wait(std::optional<std::chrono::milliseconds> limit, int asker) {
   send(wire::Synchronize{}, ++last_ticket_);
-  pollfd reply{socket_.get(), POLLIN};
-  const bool is_late =
-      limit && TEMP_FAILURE_RETRY(poll(&reply, 1, static_cast<int>(limit->count()))) == 0;
+  std::array<pollfd, 2> sources{{{socket_.get(), POLLIN}, {asker, POLLRDHUP}}};
+  TEMP_FAILURE_RETRY(
+      poll(sources.data(), sources.size(), limit ? static_cast<int>(limit->count()) : -1));
+  const bool is_late = sources[0].revents == 0;
   if (is_late) send(wire::Abandon{}, wire::kNoTicket);
   receive();
   return !is_late;

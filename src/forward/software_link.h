@@ -30,8 +30,9 @@ class SoftwareLink {
 
   void launch(wire::Handle kernel, const wire::forwarded::Shape& shape, wire::Bytes arguments,
               wire::CallId origin);
-  // False if the launch had to be abandoned. Its fault is a Refusal.
-  bool wait(std::optional<std::chrono::milliseconds> limit);
+  // The launch is abandoned at the limit, or if the other end of the socket `asker` goes, and the
+  // result is then false. Its fault is a Refusal.
+  bool wait(std::optional<std::chrono::milliseconds> limit, int asker = -1);
   [[nodiscard]] wire::Output take_output() { return std::exchange(output_, {}); }
 
   // By offset in the store. They go round any protection of the device's pages.

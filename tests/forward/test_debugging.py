@@ -120,7 +120,7 @@ def test_serve(gpu: Machine, scenes: Path) -> None:
         port = re.search(r":(\d+)", server.stderr.readline())
         assert port
         outputs = Machine(gpu.warpglass, gpu.compile).debug(
-            [scenes],
+            ["-iex", f"file {scenes}"],
             *(f"target remote :{port[1]}", "break add_up", "continue", "print values[1]"),
             *("continue", "monitor exit"),
             options="",

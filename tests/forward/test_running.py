@@ -23,8 +23,8 @@ def test_the_status_is_the_programs(gpu: Machine, scenes: Path) -> None:
 
 
 def test_a_gpu_that_is_not_there(gpu: Machine, scenes: Path) -> None:
-    done = gpu("run", "--gpu", "--device", "99", scenes, "chain")
-    assert done.returncode == 125 and "there is no GPU 99" in done.stderr
+    done = gpu("run", "--gpu", "--device", "1", scenes, "chain", CUDA_VISIBLE_DEVICES="0")
+    assert done.returncode == 125 and "there is no GPU 1" in done.stderr
 
 
 @pytest.mark.parametrize("command", ["run", "check", "gdb"])

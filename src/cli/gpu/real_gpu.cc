@@ -35,14 +35,15 @@ void check_driver() {
 // The number counts those that are visible already.
 void hide_all_but(uint32_t device) {
   std::string chosen = std::to_string(device);
+  bool is_visible = true;
   if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES")) {
     std::istringstream list(visible);
     for (uint32_t at = 0; at <= device; ++at) {
-      if (!std::getline(list, chosen, ',')) chosen = "-1";
+      is_visible = static_cast<bool>(std::getline(list, chosen, ','));
     }
   }
   setenv("CUDA_VISIBLE_DEVICES", chosen.c_str(), 1);
-  if (gpu::first_architecture()) return;
+  if (is_visible && gpu::first_architecture()) return;
   throw InputError(fmt::format(
       "there is no GPU {}.\n  `nvidia-smi -L` lists them, and CUDA_VISIBLE_DEVICES may hide some.",
       device));

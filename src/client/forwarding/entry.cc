@@ -190,7 +190,8 @@ extern "C" [[gnu::used, gnu::visibility("hidden")]] int wg_forwarded_call(
   const wire::Error error =
       entry.treatment != nullptr ? entry.treatment->handler(call) : call.pass();
   if (error != 0 && error != CUDA_ERROR_NOT_READY) {
-    if (entry.treatment != nullptr) tell_debugger(error);
+    // The runtime unloads its code at exit, after the driver has gone.
+    if (entry.treatment != nullptr && error != CUDA_ERROR_DEINITIALIZED) tell_debugger(error);
     if (is_wanted(fwd::kFailures)) tell(call, fwd::Failure{error, {a, b, c, d, e, f}});
   }
   is_in_call = false;

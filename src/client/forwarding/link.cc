@@ -117,7 +117,14 @@ void accept_debugger() {
     name += letter;
   }
   if (name.empty()) return;
-  if (begin_session(name, fwd::kForDebugger)) holdings().tell_of_all();
+  if (first_interests() != 0) {
+    dprintf(STDERR_FILENO,
+            "warpglass: gdb cannot stop in the kernels of %s, which is already being watched.\n  "
+            "Start it with `warpglass run --gpu`, and no other option.\n",
+            program_invocation_name);
+  } else if (begin_session(name, fwd::kForDebugger)) {
+    holdings().tell_of_all();
+  }
   __cudaDebuggerSocket[0] = '\0';
 }
 

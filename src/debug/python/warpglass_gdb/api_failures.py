@@ -10,8 +10,9 @@ from . import frames
 
 _HOOK = "__cudaCallFailed"  # As in client/failure_hook.h.
 _CLIENT = re.compile(r"/libwarpglass-(checked-|forwarding-)?client\.so$")
+_FORWARDER = "/libwarpglass-forwarding-client.so"
 # What lies between the program's own code and the library.
-_TOOLKITS = re.compile(r"(^|\W)(_*cuda[A-Z]|__device_stub_|__wrapper__device_stub_)")
+_TOOLKITS = re.compile(r"(^|\W)(_*cuda[A-Z]|libcudart_static_|__cudart|__device_stub_|__wrapper__device_stub_)")
 _CALL = re.compile(r"_*(cu(da)?[A-Z]\w*)")
 
 _policy = "ignore"
@@ -28,7 +29,9 @@ def _failed_call() -> tuple[str, gdb.Frame]:
     name, frame = "a call", gdb.newest_frame()
     for frame in frames.outwards(gdb.newest_frame()):
         function = frame.name() or ""
-        if _is_in_client(frame):
+        # Under --gpu, NVIDIA's runtime has made the call that failed.
+        is_runtimes = "/libcudart." in (gdb.solib_name(frame.pc()) or "")
+        if _is_in_client(frame) or is_runtimes or (name == "a call" and _CALL.match(function)):
             if function != _HOOK and (call := _CALL.match(function)):
                 name = call[1]
             continue
@@ -41,6 +44,10 @@ def _failed_call() -> tuple[str, gdb.Frame]:
 class _Failure(gdb.Breakpoint):  # type: ignore[misc]
     def stop(self) -> bool:
         global _has_stopped
+        home = gdb.solib_name(gdb.newest_frame().pc()) or ""
+        is_forwarded = any(each.filename.endswith(_FORWARDER) for each in gdb.objfiles())
+        if is_forwarded and not home.endswith(_FORWARDER):
+            return False  # The software GPU stands in for the driver.
         code = int(gdb.newest_frame().read_register("rdi")) & 0xFFFF_FFFF
         name, _ = _failed_call()
         gdb.set_convenience_variable("cuda_api_failure_func_name", name)

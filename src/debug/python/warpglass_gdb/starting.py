@@ -53,6 +53,8 @@ def _splits_arguments() -> bool:
 
 def _after_start(event: gdb.ContinueEvent) -> None:
     global _sent_arguments
+    if gdb.selected_inferior().was_attached:
+        return  # gdb could not take a command in the middle of attaching.
     arguments = _setting("args")
     if arguments != _sent_arguments and _needs_shell(arguments) and _splits_arguments():
         stub.tell_user(
