@@ -1,0 +1,1 @@
+warpglass_layer(instrument USES ptx LINKS static::fmt)

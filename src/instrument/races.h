@@ -1,0 +1,18 @@
+// Finds races in shared memory, by comparing each access with the last write and the last read of
+// its bytes.
+//
+// Two accesses race if they have passed the same number of the block's barriers, and, in one warp,
+// the same __syncwarp last. Each writes its own cell before it reads the other kind, so of two that
+// run at the same moment at least one sees the other.
+#pragma once
+
+#include "instrument/bounds.h"
+
+namespace wg::instrument {
+
+void race_check_before(Writer& writer, const Access& access, const Target& target);
+void race_check_after(Writer& writer, const Access& access, const Target& target);
+// After a statement that commits asynchronous copies or waits for them. Others are passed over.
+void count_copies(Writer& writer, const Statement& statement);
+
+}  // namespace wg::instrument
