@@ -62,6 +62,8 @@ class Rewriter {
     if (statement.is_any_of({"ret", "exit"})) return put_ending(statement);
     // The twin has one number of registers for all its warps.
     if (statement.opcode == "setmaxnreg") return;
+    // A kernel that started early would share slots with this one.
+    if (statement.has(".launch_dependents")) return;
     if (statement.opcode == "trap") put_last_words(statement, {.kind = Site::Kind::Trap});
     if (is_block_barrier(statement) && w_.context.has_slots()) {
       return put_barrier(w_, marks_, statement);
