@@ -20,7 +20,7 @@ include(cmake/Layers.cmake)
 
 # A folder may use only folders that come before it here.
 set(WARPGLASS_LAYERS error assets ir ptx engine wire nvtx report profile device stacks check
-                     prof gpu forward instrument debug remote ui cli client)
+                     prof gpu forward instrument gpu_check debug remote ui cli client)
 foreach(layer IN LISTS WARPGLASS_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()

@@ -53,6 +53,8 @@ class Collector::ProcessSink final : public report::Sink {
 
   void note_blocks(uint64_t finished) override { collector_.progress_.note_blocks(finished); }
 
+  void take_back_launch() { --summary_.launches_checked; }
+
   void close() {
     for (Destination* destination : destinations_) destination->report.summary.add(summary_);
   }
@@ -85,6 +87,11 @@ Collector::~Collector() = default;
 report::Sink& Collector::sink_of(int pid) {
   const std::lock_guard lock(mutex_);
   return sinks_.emplace_back(*this, pid);
+}
+
+void Collector::take_back_launch(report::Sink& sink) {
+  const std::lock_guard lock(mutex_);
+  static_cast<ProcessSink&>(sink).take_back_launch();
 }
 
 void Collector::tell(std::string_view message) {

@@ -24,6 +24,8 @@ class Collector {
 
   // For a live process. The sink lasts as long as the collector.
   [[nodiscard]] report::Sink& sink_of(int pid);
+  // The last launch that the sink has chosen was not checked after all.
+  void take_back_launch(report::Sink& sink);
   // As tell_user(), but clear of the progress line.
   void tell(std::string_view message);
 

@@ -34,6 +34,8 @@ MemoryObject object_of(const Span& span, ir::Space space, std::string name) {
           .name = std::move(name)};
 }
 
+}  // namespace
+
 // "f(int*)::tile" is known to its author as `tile`.
 std::string shared_name(const ir::Variable& variable) {
   const std::string name = ir::demangle(variable.name);
@@ -41,8 +43,6 @@ std::string shared_name(const ir::Variable& variable) {
   return (variable.is_dynamic ? "dynamic shared `" : "shared `") +
          name.substr(scope == std::string::npos ? 0 : scope + 2) + "`";
 }
-
-}  // namespace
 
 Span span_at(const LaunchContext& launch, Block& block, Address address) {
   Span span;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "report/wording.h"
@@ -10,6 +11,7 @@ namespace wg::report {
 namespace {
 
 constexpr size_t kMostNames = 5;
+constexpr std::string_view kRanNatively = " that ran natively, of ";
 
 std::string severity_text(const Report& report, Severity severity) {
   std::array<uint64_t, kKindNames.size()> counts{};
@@ -39,6 +41,10 @@ std::string kernels_text(const std::set<std::string>& names) {
 std::string_view why_no_launch(const Summary& summary) {
   if (!summary.counts_launches || summary.launches_checked != 0) return {};
   if (summary.launches_skipped != 0) return "the filters left out every launch";
+  const auto is_native = [](const std::string& what) {
+    return what.find(kRanNatively) != std::string::npos;
+  };
+  if (std::ranges::any_of(summary.not_checked, is_native)) return "every launch ran natively";
   return summary.processes == 0 ? "no kernel was launched and no CUDA call was made"
                                 : "no kernel was launched";
 }
@@ -64,6 +70,12 @@ std::string verdict_text(const Report& report) {
     text = fmt::format("{}; {}", found, why);
   }
   return summary.incomplete.empty() ? text : "the check is incomplete; until it ended, " + text;
+}
+
+std::string native_launches_text(uint64_t launches, const std::set<std::string>& kernels,
+                                 std::string_view why) {
+  return fmt::format("{}{}{} ({}{})", counted(launches, "launch", "es"), kRanNatively,
+                     kernels_text(kernels), kernels.size() == 1 ? "" : "for each, ", why);
 }
 
 std::vector<std::string> caveat_lines(const Summary& summary) {

@@ -14,5 +14,9 @@ namespace wg::report {
 
 // The lines that follow the verdict.
 [[nodiscard]] std::vector<std::string> caveat_lines(const Summary& summary);
+// For Summary::not_checked: launches on a real GPU. `why` is said of each kernel: "it has no PTX".
+[[nodiscard]] std::string native_launches_text(uint64_t launches,
+                                               const std::set<std::string>& kernels,
+                                               std::string_view why);
 
 }  // namespace wg::report

@@ -123,6 +123,17 @@ std::string offset_note(uint64_t offset, uint64_t size) {
   return fmt::format("that load found the byte at offset {} unwritten, of {} bytes", offset, size);
 }
 
+Source absent_lane_source(const LaunchScene& launch, Site site, engine::ThreadId reader,
+                          engine::LaneMask members, uint32_t source) {
+  const bool is_named = (members >> source & 1) != 0;
+  return {.kind = Kind::Shuffle,
+          .place = launch.place(Role::Barrier, "shuffle", site, reader),
+          .subject = "a shuffle's read of a lane that is not taking part",
+          .notes = {fmt::format(
+              "lane {} reads lane {} with mask 0x{:08x}, and lane {} {}", reader.lane(), source,
+              members, source, is_named ? "has exited or does not exist" : "is not in that mask")}};
+}
+
 report::Finding used_finding(const LaunchScene& launch, const Origins::Trail& trail, Use use,
                              Site site, engine::ThreadId thread) {
   const UseWords words = words_for(use);

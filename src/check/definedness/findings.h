@@ -14,6 +14,11 @@ namespace wg::check {
 // Says where in an object of that size the first load was.
 [[nodiscard]] std::string offset_note(uint64_t offset, uint64_t size);
 
+// For a shuffle that reads the lane `source`, which is not taking part.
+[[nodiscard]] Source absent_lane_source(const LaunchScene& launch, Site site,
+                                        engine::ThreadId reader, engine::LaneMask members,
+                                        uint32_t source);
+
 [[nodiscard]] report::Finding used_finding(const LaunchScene& launch, const Origins::Trail& trail,
                                            Use use, Site site, engine::ThreadId thread);
 

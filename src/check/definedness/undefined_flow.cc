@@ -173,16 +173,7 @@ Origin UndefinedFlow::unset(const engine::Frame& frame, const engine::Code::Unse
 
 Origin UndefinedFlow::absent(Site site, engine::ThreadId reader, engine::LaneMask members,
                              uint32_t source) {
-  const auto make = [&] {
-    const bool is_named = (members >> source & 1) != 0;
-    return Source{
-        .kind = Kind::Shuffle,
-        .place = launch_.place(Role::Barrier, "shuffle", site, reader),
-        .subject = "a shuffle's read of a lane that is not taking part",
-        .notes = {fmt::format("lane {} reads lane {} with mask 0x{:08x}, and lane {} {}",
-                              reader.lane(), source, members, source,
-                              is_named ? "has exited or does not exist" : "is not in that mask")}};
-  };
+  const auto make = [&] { return absent_lane_source(launch_, site, reader, members, source); };
   return sources_.get(site, 1, [&] { return origins_.source(launch_, site, 1, make); });
 }
 

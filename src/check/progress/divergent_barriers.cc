@@ -31,7 +31,8 @@ bool all_at_one_op(const engine::Block& block, uint32_t id) {
   return true;
 }
 
-// Whether it has no line, and may be one of the copies that unrolling a loop makes.
+}  // namespace
+
 bool may_be_copy(const engine::CodePlace& place) {
   const ir::Function& function = *place.function;
   if (!function.locations.empty()) return false;
@@ -42,7 +43,16 @@ bool may_be_copy(const engine::CodePlace& place) {
   return false;
 }
 
-}  // namespace
+report::Finding divergence_finding(uint32_t id) {
+  return {
+      .kind = report::Kind::Barrier,
+      .message = id == 0
+                     ? "threads of one block meet at different __syncthreads()"
+                     : fmt::format("lanes of one warp meet at different uses of barrier {}", id),
+      .help =
+          "every thread that has not exited must reach the same call: move it out of the branch "
+          "or loop whose condition differs between threads"};
+}
 
 void DivergentBarriers::on_block_start(const engine::Block& block) { chains_.erase(block.slot); }
 
@@ -125,14 +135,7 @@ report::Finding DivergentBarriers::describe(const engine::Block& block, uint32_t
     return std::ranges::lexicographical_compare(one.first.frames, other.first.frames, {},
                                                 &report::Frame::line, &report::Frame::line);
   });
-  report::Finding finding{
-      .kind = report::Kind::Barrier,
-      .message = id == 0
-                     ? "threads of one block meet at different __syncthreads()"
-                     : fmt::format("lanes of one warp meet at different uses of barrier {}", id),
-      .help =
-          "every thread that has not exited must reach the same call: move it out of the branch "
-          "or loop whose condition differs between threads"};
+  report::Finding finding = divergence_finding(id);
   std::string counts;
   for (auto& [place, threads] : places) {
     counts += counts.empty() ? threads_text(threads) + " came to the first"

@@ -13,6 +13,11 @@
 
 namespace wg::check {
 
+// For that barrier. It has no places yet.
+[[nodiscard]] report::Finding divergence_finding(uint32_t id);
+// Whether it has no line, and may be one of the copies that unrolling a loop makes.
+[[nodiscard]] bool may_be_copy(const engine::CodePlace& place);
+
 // It belongs to one worker.
 class DivergentBarriers {
  public:

@@ -45,6 +45,30 @@ const char* call_name(Opcode opcode) {
 
 }  // namespace
 
+report::Finding mask_finding(const LaunchScene& launch, Site site, engine::ThreadId thread,
+                             const BadMask& bad) {
+  const char* name = call_name(bad.opcode);
+  report::Finding finding{
+      .kind = report::Kind::Barrier,
+      .places = {launch.place(report::Role::Barrier, "called", site, thread)},
+      .help =
+          "the mask must name just the lanes that make the call, and be the same in all of "
+          "them; compute it before the branch, with __ballot_sync"};
+  if (bad.unnamed != 0) {
+    finding.message = fmt::format("the mask of {}, {:#010x}, leaves out a lane that calls it: {}",
+                                  name, bad.mask, lanes_text(bad.unnamed));
+  } else if (bad.dissenting != 0) {
+    finding.message =
+        fmt::format("the masks of {} disagree: {:#010x} names {}, which gave {:#010x}", name,
+                    bad.mask, lanes_text(bad.dissenting), bad.dissenting_mask);
+  } else {
+    finding.message = fmt::format("the mask of {}, {:#010x}, names {}, which never came", name,
+                                  bad.mask, lanes_text(bad.absent));
+    finding.notes = {"they wait at a barrier or at another warp-wide call; a GPU may hang here"};
+  }
+  return finding;
+}
+
 void WarpMasks::before(const Step& step) {
   if (step.instruction().opcode < Opcode::WarpSync) return;
   const engine::Slot slot = step.op->slots[engine::CollectiveSlots::kMembers];
@@ -87,27 +111,9 @@ void WarpMasks::on_meeting(const engine::Block& block, const engine::WarpMeeting
       meeting.parties, [&](const auto& one) { return (one.lanes >> lane & 1) != 0; });
   const Site site = sites.of(meeting.gang.frames[party.frame], party.op);
   tally_.note({site, Site::None, 0}, 1, [&] {
-    const char* name = call_name(party.op->instruction->opcode);
-    report::Finding finding{
-        .kind = report::Kind::Barrier,
-        .places = {launch_.place(report::Role::Barrier, "called", site,
-                                 {block.rank, warp * engine::kLanes + lane})},
-        .help =
-            "the mask must name just the lanes that make the call, and be the same in all of "
-            "them; compute it before the branch, with __ballot_sync"};
-    if (unnamed != 0) {
-      finding.message = fmt::format("the mask of {}, {:#010x}, leaves out a lane that calls it: {}",
-                                    name, mask, lanes_text(unnamed));
-    } else if (dissenting != 0) {
-      finding.message =
-          fmt::format("the masks of {} disagree: {:#010x} names {}, which gave {:#010x}", name,
-                      mask, lanes_text(dissenting), dissent.mask);
-    } else {
-      finding.message = fmt::format("the mask of {}, {:#010x}, names {}, which never came", name,
-                                    mask, lanes_text(absent));
-      finding.notes = {"they wait at a barrier or at another warp-wide call; a GPU may hang here"};
-    }
-    return finding;
+    return mask_finding(
+        launch_, site, {block.rank, warp * engine::kLanes + lane},
+        {party.op->instruction->opcode, mask, unnamed, dissenting, dissent.mask, absent});
   });
 }
 

@@ -11,6 +11,17 @@
 
 namespace wg::check {
 
+struct BadMask {
+  ir::Opcode opcode = ir::Opcode::WarpSync;
+  engine::LaneMask mask = 0;
+  engine::LaneMask unnamed = 0;     // Lanes that make the call, and that it leaves out.
+  engine::LaneMask dissenting = 0;  // Lanes that it names, and that gave another.
+  engine::LaneMask dissenting_mask = 0;
+  engine::LaneMask absent = 0;
+};
+[[nodiscard]] report::Finding mask_finding(const LaunchScene& launch, Site site,
+                                           engine::ThreadId thread, const BadMask& bad);
+
 // It belongs to one worker.
 class WarpMasks {
  public:

@@ -1,0 +1,31 @@
+// Picks the program's failed calls from among those that fail inside NVIDIA's own libraries.
+#pragma once
+
+#include <map>
+
+#include "check/host/failed_calls.h"
+#include "gpu_check/stage.h"
+
+namespace wg::gpu_check {
+
+class Failures {
+ public:
+  explicit Failures(Stage& stage) : stage_(stage), calls_(stage.scene) {}
+
+  // Says why the call under way is failing, before its Failure comes.
+  void expect(const forward::Call& call, wire::Grounds grounds);
+  // `is_explained`: a finding says why a kernel has failed, should this be the news of that.
+  void add(forward::Call& call, const forward::Failure& failure, const HostCall& origin,
+           bool is_explained);
+  void end() { calls_.report_unexcused(); }
+
+  [[nodiscard]] bool has_lost_context() const { return has_lost_context_; }
+
+ private:
+  Stage& stage_;
+  check::FailedCalls calls_;
+  std::map<uint64_t, wire::Grounds> grounds_;  // By thread.
+  bool has_lost_context_ = false;
+};
+
+}  // namespace wg::gpu_check
