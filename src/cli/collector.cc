@@ -17,8 +17,8 @@ class Collector::ProcessSink final : public report::Sink {
     const std::lock_guard lock(collector_.mutex_);
     for (report::Place& place : finding.places) collector_.source_lines_.quote(place);
     const Screen::Verdict verdict = collector_.screen_.judge(finding);
-    collector_.has_errors_ |=
-        verdict == Screen::Verdict::Shown && finding.severity == report::Severity::Error;
+    if (verdict == Screen::Verdict::Shown && finding.severity == report::Severity::Error)
+      ++collector_.errors_;
     if (!add_to_reports(destinations_, finding, verdict)) return;
     const auto hidden = collector_.progress_.hide();
     collector_.destinations_.show_news(destinations_);

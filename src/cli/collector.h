@@ -1,6 +1,7 @@
 // Takes what the checkers of all processes have to say, and hands it on to the destinations.
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <mutex>
 #include <set>
@@ -31,7 +32,7 @@ class Collector {
 
   // Call it once no sink is used any more. Returns whether every file could be written.
   [[nodiscard]] bool close(std::set<std::string> why_incomplete);
-  [[nodiscard]] bool has_errors() const { return has_errors_; }
+  [[nodiscard]] uint64_t errors() const { return errors_; }  // With repeats.
 
  private:
   class ProcessSink;
@@ -43,7 +44,7 @@ class Collector {
   Destinations& destinations_;
   report::SourceLines source_lines_;
   std::list<ProcessSink> sinks_;
-  bool has_errors_ = false;
+  std::atomic<uint64_t> errors_ = 0;
 };
 
 }  // namespace wg::cli

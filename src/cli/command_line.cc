@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "cli/gpu/check_on_gpu.h"
 #include "cli/gpu/gpu_options.h"
 #include "cli/options.h"
 #include "cli/prof/prof_options.h"
@@ -164,6 +165,7 @@ std::vector<Option> options_of(Command command) {
   if (debugs) add(launch_options());
   if (debugs || command == Command::Check) add(checker_options());
   if (command == Command::Check) add(check_options());
+  if (command == Command::Check) add(gpu_check_options());
   if (command == Command::Check || command == Command::Report) add(report_options());
   if (command == Command::Prof) add(recording_options());
   if (command == Command::Prof || command == Command::Report) add(view_options());

@@ -12,6 +12,7 @@
 #include "cli/destinations.h"
 #include "cli/ending.h"
 #include "cli/gpu/captures.h"
+#include "cli/gpu/check_on_gpu.h"
 #include "cli/gpu/real_gpu.h"
 #include "cli/nvcc.h"
 #include "cli/program_file.h"
@@ -101,14 +102,13 @@ int run_command(const Request& request) {
 }
 
 int check_command(const Request& request) {
-  if (request.is_on_real_gpu()) throw InputError("`check --gpu` is not supported.");
   const Screen screen(request.reporting);
   Destinations destinations(request.reporting, inputs_of(request));
   Command command;
   ProgramFacts program;
   try {
     command = command_for(request);
-    program = check_program(command.path, request.architecture);
+    program = check_program_for(request, command.path);
   } catch (const InputError&) {
     destinations.close_unstarted();
     throw;
@@ -118,23 +118,15 @@ int check_command(const Request& request) {
 
   Supervisor supervisor;
   Collector collector(request, screen, destinations);
-  const std::unique_ptr<device::Observer> session = check::make_session(
-      request.checks, [&collector](int pid) -> report::Sink& { return collector.sink_of(pid); });
-  device::ServerOptions options = server_options(request);
-  options.observer = session.get();
-  options.checking = true;
-  options.tell_user = [&collector](std::string_view message) { collector.tell(message); };
-  device::Server server(options);
-  command.environment = device::client_environment(server, client_library());
   destinations.open();
-  const Exit exit = supervisor.run(command, [] { return false; });
-  const device::Server::Outcome outcome = server.finish();
+  const auto [exit, outcome] = (request.is_on_real_gpu() ? check_on_gpu : check_in_software)(
+      request, std::move(command), supervisor, collector);
 
   explain_end(request.words[0], program, exit, outcome);
   const bool is_written = collector.close(why_incomplete(exit, outcome));
   const int status = status_of(exit, outcome.failed || !is_written);
   if (status == 0 && request.reporting.requires_cuda && !outcome.any_client) return kNoCudaStatus;
-  return status == 0 && collector.has_errors() ? request.reporting.error_exitcode : status;
+  return status == 0 && collector.errors() != 0 ? request.reporting.error_exitcode : status;
 }
 
 std::optional<check::Options> debugger_checks(const Request& request) {

@@ -27,6 +27,7 @@ using wire::forwarded::Exit;
 using wire::forwarded::Failure;
 using wire::forwarded::Fill;
 using wire::forwarded::Free;
+using wire::forwarded::HostAccess;
 using wire::forwarded::Launch;
 using wire::forwarded::Load;
 using wire::forwarded::Order;
@@ -69,8 +70,9 @@ class Hooks {
   virtual void on_fill(Call& /*call*/, Fill& /*fill*/) {}
   virtual void on_launch(Call& /*call*/, Launch& /*launch*/) {}
   virtual void on_order(Call& /*call*/, Order& /*order*/) {}
-  // There is nothing to proceed with in these two. At exit the contexts may have gone.
+  // There is nothing to proceed with in these three. At exit the contexts may have gone.
   virtual void on_failure(Call& /*call*/, const Failure& /*failure*/) {}
+  virtual void on_host_access(Call& /*call*/, const HostAccess& /*access*/) {}
   virtual void on_exit(Call& /*call*/, const Exit& /*exit*/) {}
   // After each of those, once the Process is up to date and while the thread still waits.
   virtual void on_done(Call& /*call*/) {}

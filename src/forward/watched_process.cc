@@ -28,6 +28,7 @@ void hook(Hooks& hooks, Call& call, Fill& event) { hooks.on_fill(call, event); }
 void hook(Hooks& hooks, Call& call, Launch& event) { hooks.on_launch(call, event); }
 void hook(Hooks& hooks, Call& call, Order& event) { hooks.on_order(call, event); }
 void hook(Hooks& hooks, Call& call, Failure& event) { hooks.on_failure(call, event); }
+void hook(Hooks& hooks, Call& call, HostAccess& event) { hooks.on_host_access(call, event); }
 void hook(Hooks& hooks, Call& call, Exit& event) { hooks.on_exit(call, event); }
 
 void erase_range(Process& process, Address address, uint64_t size) {
@@ -190,7 +191,7 @@ class WatchedProcess::Passage final : public Call {
     // A result that nobody looks at is not worth a round trip.
     is_left_to_program_ = kIsOneOf<Event, Copy, Fill, Launch> && !is_awaited_;
     wire::Error error = 0;
-    if (!is_left_to_program_ && !kIsOneOf<Event, Failure, Exit> && !caller_.is_past) {
+    if (!is_left_to_program_ && !kIsOneOf<Event, Failure, Exit, HostAccess> && !caller_.is_past) {
       constexpr bool kMayWait = kIsOneOf<Event, Copy, Free, Order>;
       if (kMayWait) lock_.unlock();
       const fwd::Answer answer = driver_.conversation().ask(fwd::Proceed{encoded(event_)});

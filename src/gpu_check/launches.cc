@@ -123,7 +123,10 @@ wire::Error Launches::launch(forward::Call& call, forward::Launch& launch, const
   Context& context = contexts_.at(call.caller().context);
   context.launches[number] = std::move(open);
   context.streams.insert(launch.stream);
-  if (number % kLaunchesBetweenLooks == 0) collect(call);
+  const bool waits = stage_.setup.options.waits_for_each_launch;
+  if (waits) (void)call.driver().try_call("cuStreamSynchronize", {launch.stream});
+  if (waits || number % kLaunchesBetweenLooks == 0) collect(call);
+  if (waits) close(context, true);
   return 0;
 }
 

@@ -11,6 +11,8 @@ struct Options {
   // have no more than so many threads.
   uint64_t second_looks = 1;
   uint64_t second_look_threads = 1 << 16;
+  // A launch's findings are reported before its call returns.
+  bool waits_for_each_launch = false;
 };
 
 }  // namespace wg::gpu_check

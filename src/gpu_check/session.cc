@@ -98,6 +98,7 @@ class CheckedProcess final : public forward::Hooks {
     if (order.kind == DestroyStream) launches_.forget_stream(call, order.stream);
     if (order.kind == LaunchGraph)
       stage_.gate.not_checked("the work of graphs, which runs natively");
+    if (order.kind == UnseenWrite && order.handle != 0) return objects_.stop_tracking(order.handle);
     if (order.kind == LaunchGraph || order.kind == UnseenWrite) objects_.stop_tracking();
     if (order.kind == SyncContext && (order.handle == 0 || order.handle == call.caller().context))
       launches_.tidy(call);

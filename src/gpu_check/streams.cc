@@ -93,8 +93,11 @@ void Streams::follow(const forward::Call& call, const forward::Order& order) {
     case SyncContext:
     case End:
       return host_waits_for_all(call);
-    default:
+    case LaunchGraph:
       add(call, order.stream, nullptr);
+      return;
+    case UnseenWrite:
+      return;
   }
 }
 

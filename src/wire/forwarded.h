@@ -182,7 +182,14 @@ struct Exit {
   std::vector<Address> held;  // Pointers into allocations that its global variables hold.
 };
 
-using Event = std::variant<Load, Unload, Allocate, Free, Copy, Fill, Launch, Order, Failure, Exit>;
+// Host code has touched a page under a Guard, which is now open to such accesses.
+struct HostAccess {
+  Address address = 0;
+  bool is_write = false;
+};
+
+using Event = std::variant<Load, Unload, Allocate, Free, Copy, Fill, Launch, Order, Failure, Exit,
+                           HostAccess>;
 
 // ---- Commands. Each but Finish gets an Answer.
 
@@ -264,7 +271,16 @@ struct Print {
 // Lets gdb read the symbols of code that is new to it.
 struct Announce {};
 
+// Protects whole pages of pinned memory from the host's code, or opens them again.
+struct Guard {
+  enum class Level : uint8_t { Open, ReadOnly, Closed };
+
+  Address address = 0;
+  uint64_t size = 0;
+  Level level = Level::Open;
+};
+
 using Command = std::variant<Proceed, Finish, Invoke, Start, GetImage, Peek, Stage, Commit, Drain,
-                             Print, Announce>;
+                             Print, Announce, Guard>;
 
 }  // namespace wg::wire::forwarded

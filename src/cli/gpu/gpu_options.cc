@@ -63,7 +63,9 @@ void settle_real_gpu(const Request& request, const std::vector<std::string>& giv
     constexpr std::string_view kWhy = "is for the real GPU.\n  Add --gpu.";
     refuse({"--device"},
            "picks a real GPU.\n  Add --gpu, or say --devices for a number of software GPUs.");
-    refuse({"--capture", "--capture-on-error", "--no-counts"}, kWhy);
+    refuse({"--capture", "--capture-on-error", "--no-counts", "--gpu-checks", "--second-look",
+            "--second-look-threads"},
+           kWhy);
     if (request.command != Request::Command::Check) {
       refuse({"--kernel-name", "--kernel-name-exclude", "--launch-skip", "--launch-count"}, kWhy);
     }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "client/driver/images.h"
+#include "client/forwarding/guard.h"
 #include "client/forwarding/holdings.h"
 #include "wire/socket.h"
 
@@ -104,6 +105,8 @@ fwd::Answer Commands::carry_out(fwd::Announce /*announce*/) {
   __cudaImageLoaded();
   return {};
 }
+
+fwd::Answer Commands::carry_out(const fwd::Guard& pages) { return {guard_pages(pages)}; }
 
 fwd::Answer Commands::carry_out(fwd::Stage stage) {
   staged_.push_back(std::move(stage));

@@ -17,6 +17,7 @@ class Commands {
   static fwd::Answer carry_out(fwd::Drain drain);
   static fwd::Answer carry_out(const fwd::Print& print);
   static fwd::Answer carry_out(fwd::Announce announce);
+  static fwd::Answer carry_out(const fwd::Guard& pages);
   fwd::Answer carry_out(fwd::Stage stage);
   fwd::Answer carry_out(fwd::Commit commit);
 

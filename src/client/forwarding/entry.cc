@@ -146,6 +146,8 @@ bool bind(Entry& entry) {
 
 }  // namespace
 
+bool is_in_driver() { return is_in_call; }
+
 void* driver_function(const char* symbol) {
   if (opened_driver == nullptr) opened_driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
   return opened_driver != nullptr ? true_dlsym()(opened_driver, symbol) : nullptr;

@@ -60,6 +60,9 @@ struct Invocation {
   [[nodiscard]] wire::Error pass_to(void* function) const;
 };
 
+// Whether this thread is in a call of the driver's.
+[[nodiscard]] bool is_in_driver();
+
 // Null if the driver has none of that name. `symbol` has to end in a zero.
 [[nodiscard]] void* driver_function(const char* symbol);
 

@@ -122,7 +122,9 @@ void accept_debugger() {
 }
 
 void add_stack(Session& current, Line& line, fwd::Caller& caller) {
-  std::pair key(current_stack(), caller.function);
+  // A HostAccess is no call, and is told from a signal's handler.
+  std::pair key(caller.function.empty() ? interrupted_stack().value_or(Stack()) : current_stack(),
+                caller.function);
   std::unique_lock lock(current.mutex);
   caller.stack = current.stacks.try_emplace(key, current.stacks.size() + 1).first->second;
   lock.unlock();
