@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/shared_name.h"
+
 namespace wg::engine {
 namespace {
 

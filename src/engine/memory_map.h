@@ -16,8 +16,6 @@ using Span = ObjectTable::Span;
 [[nodiscard]] std::optional<MemoryObject> nearest_object(const LaunchContext& launch, Block& block,
                                                          Address address, uint32_t stack_top);
 
-[[nodiscard]] std::string shared_name(const ir::Variable& variable);
-
 // Whether hardware would let an access pass that misses `nearest`; see kToleratedDistance.
 [[nodiscard]] bool is_tolerated(const LaunchContext& launch, Address address,
                                 const MemoryObject& nearest);

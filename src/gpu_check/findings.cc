@@ -13,7 +13,7 @@
 #include "check/races/race_causes.h"
 #include "check/races/race_report.h"
 #include "device/services/source_frames.h"
-#include "engine/memory_map.h"
+#include "engine/shared_name.h"
 
 namespace wg::gpu_check {
 namespace {
@@ -289,8 +289,11 @@ class Findings::OfLaunch {
 
   [[nodiscard]] check::Manner manner_of(uint32_t number) const {
     const instrument::Site& site = site_at(number);
-    return {access_kind(site.kind),
-            site.is_strong ? check::Strength::Block : check::Strength::Plain, site.is_volatile};
+    check::Manner manner;
+    manner.kind = access_kind(site.kind);
+    manner.strength = site.is_strong ? check::Strength::Block : check::Strength::Plain;
+    manner.is_volatile = site.is_volatile;
+    return manner;
   }
 
   void add_race(const Record& record, uint64_t count) {

@@ -137,7 +137,6 @@ Twins::Kernel& Twins::kernel_of(forward::Call& call, const forward::Module& orig
     kernel.original = driver.function(original.handle, name);
   }
   kernel.most_threads = attribute(driver, kernel.original, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-  kernel.registers = attribute(driver, kernel.original, CU_FUNC_ATTRIBUTE_NUM_REGS);
   kernel.why_not.clear();
   return kernel;
 }

@@ -40,7 +40,6 @@ class Twins {
     ir::FunctionId id = 0;
     uint64_t original = 0;  // A CUfunction.
     int most_threads = 0;
-    int registers = 0;
     std::string why_not;
     std::vector<std::shared_ptr<LoadedTwin>> twins;
   };
