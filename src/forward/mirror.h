@@ -16,6 +16,7 @@
 #include "device/server.h"
 #include "forward/hooks.h"
 #include "forward/kernel_reach.h"
+#include "wire/mirroring.h"
 
 namespace wg::forward {
 
