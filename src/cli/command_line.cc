@@ -7,7 +7,6 @@
 #include <array>
 #include <map>
 
-#include "cli/gpu/check_on_gpu.h"
 #include "cli/gpu/gpu_options.h"
 #include "cli/options.h"
 #include "cli/prof/prof_options.h"

@@ -71,6 +71,20 @@ void check_no_second_operand(const std::vector<std::string>& words, size_t progr
       words[second], words[program]));
 }
 
+ForwardedRun check_in_software(const Request& request, Command command, Supervisor& supervisor,
+                               Collector& collector) {
+  const std::unique_ptr<device::Observer> session = check::make_session(
+      request.checks, [&collector](int pid) -> report::Sink& { return collector.sink_of(pid); });
+  device::ServerOptions options = server_options(request);
+  options.observer = session.get();
+  options.checking = true;
+  options.tell_user = [&collector](std::string_view message) { collector.tell(message); };
+  device::Server server(options);
+  command.environment = device::client_environment(server, client_library());
+  const Exit exit = supervisor.run(command, [] { return false; });
+  return {exit, server.finish()};
+}
+
 }  // namespace
 
 size_t find_gdb_operand(const std::vector<std::string>& words, size_t at) {

@@ -95,7 +95,9 @@ bool MirroredMemory::add_variable(wire::Adopt variable, bool stays_here) {
   if (objects_.contains(address)) return objects_.at(address)->facts.is_variable;
   auto object = std::make_unique<Object>();
   object->facts = std::move(variable);
-  return adopt(std::move(object), stays_here) || (take(address), false);
+  const bool is_adopted = adopt(std::move(object), stays_here);
+  if (!is_adopted) remove_variable(address);
+  return is_adopted;
 }
 
 void MirroredMemory::remove_variable(Address address) { (void)take(address); }

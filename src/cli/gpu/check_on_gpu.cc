@@ -4,27 +4,6 @@
 #include "gpu_check/session.h"
 
 namespace wg::cli {
-namespace {
-
-constexpr Option kOptions[] = {
-    {"--gpu-checks", "WHICH",
-     "With --gpu: `memory` for bounds, frees and alignment alone (default: all)",
-     [](Request& to, const Given& given) {
-       if (given.text != "memory" && given.text != "all") given.refuse("`memory` or `all`");
-       to.gpu.checks.checks_memory_only = given.text == "memory";
-     }},
-    {"--second-look", "N",
-     "With --gpu: also check N launches of each kernel in software (default: 1)",
-     [](Request& to, const Given& given) { to.gpu.checks.second_looks = whole_number(given); }},
-    {"--second-look-threads", "N", "Only launches of at most N threads (default: 65536)",
-     [](Request& to, const Given& given) {
-       to.gpu.checks.second_look_threads = whole_number(given);
-     }},
-};
-
-}  // namespace
-
-std::span<const Option> gpu_check_options() { return kOptions; }
 
 ForwardedRun check_on_gpu(const Request& request, Command command, Supervisor& supervisor,
                           Collector& collector) {

@@ -48,8 +48,25 @@ constexpr Option kLaunchOptions[] = {
      [](Request& to, const Given& given) { to.reporting.launch_count = whole_number(given); }},
 };
 
+constexpr Option kGpuCheckOptions[] = {
+    {"--gpu-checks", "WHICH",
+     "With --gpu: `memory` for bounds, frees and alignment alone (default: all)",
+     [](Request& to, const Given& given) {
+       if (given.text != "memory" && given.text != "all") given.refuse("`memory` or `all`");
+       to.gpu.checks.checks_memory_only = given.text == "memory";
+     }},
+    {"--second-look", "N",
+     "With --gpu: also check N launches of each kernel in software (default: 1)",
+     [](Request& to, const Given& given) { to.gpu.checks.second_looks = whole_number(given); }},
+    {"--second-look-threads", "N", "Only launches of at most N threads (default: 65536)",
+     [](Request& to, const Given& given) {
+       to.gpu.checks.second_look_threads = whole_number(given);
+     }},
+};
+
 }  // namespace
 
+std::span<const Option> gpu_check_options() { return kGpuCheckOptions; }
 std::span<const Option> gpu_options() { return kGpuOptions; }
 std::span<const Option> capture_options() { return kCaptureOptions; }
 std::span<const Option> launch_options() { return kLaunchOptions; }

@@ -13,6 +13,8 @@ namespace wg::cli {
 [[nodiscard]] std::span<const Option> gpu_options();
 // For run and check.
 [[nodiscard]] std::span<const Option> capture_options();
+// For check.
+[[nodiscard]] std::span<const Option> gpu_check_options();
 // For gdb and serve.
 [[nodiscard]] std::span<const Option> launch_options();
 

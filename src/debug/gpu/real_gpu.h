@@ -8,6 +8,7 @@
 #include <string>
 
 #include "debug/gpu/device_control.h"
+#include "device/server.h"
 #include "forward/launch_choice.h"
 #include "forward/service.h"
 
