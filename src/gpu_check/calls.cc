@@ -43,11 +43,13 @@ HostCall Calls::of(const forward::Call& call) {
     const report::Frame& frame = frame_at(stack[at]);
     if (frame.line != 0) break;
     const std::string_view name = runtime_name(frame.function);
+    // One of the runtime's calls may be made of another.
+    if (name.empty() && known->second != origin) break;
     if (name.empty()) continue;
     auto renamed = std::make_shared<device::HostCall>(*origin);
     renamed->function = name;
     renamed->stack.erase(renamed->stack.begin(), renamed->stack.begin() + at + 1);
-    return known->second = std::move(renamed);
+    known->second = std::move(renamed);
   }
   return known->second;
 }

@@ -262,10 +262,8 @@ void Launches::end() {
   stage_.gate.list_unchecked();
   if (without_second_look_ == 0) return;
   stage_.gate.not_checked(fmt::format(
-      "races in global memory and between streams, hangs{}, in {} that had no second look on the "
-      "software GPU",
-      stage_.setup.checks.nan ? ", NaNs" : "",
-      report::counted(without_second_look_, "launch", "es")));
+      "{}hangs, and races in global memory, in {} that had no second look on the software GPU",
+      stage_.setup.checks.nan ? "NaNs, " : "", report::counted(without_second_look_, "launch", "es")));
 }
 
 }  // namespace wg::gpu_check
