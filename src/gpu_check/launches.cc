@@ -263,7 +263,8 @@ void Launches::end() {
   if (without_second_look_ == 0) return;
   stage_.gate.not_checked(fmt::format(
       "{}hangs, and races in global memory, in {} that had no second look on the software GPU",
-      stage_.setup.checks.nan ? "NaNs, " : "", report::counted(without_second_look_, "launch", "es")));
+      stage_.setup.checks.nan ? "NaNs, " : "",
+      report::counted(without_second_look_, "launch", "es")));
 }
 
 }  // namespace wg::gpu_check

@@ -98,11 +98,11 @@ struct Cell {
   static constexpr uint32_t kSiteShift = 18;
   // Accesses in epochs from here on are not compared, so the count can stop.
   static constexpr uint32_t kLastEpoch = (1U << 21) - 8;
-  static constexpr uint32_t kPendingEpoch = (1U << 21) - 1;  // Of an asynchronous copy.
-  static constexpr uint32_t kMostWarpSyncs = (1U << (kSiteShift - 5)) - 1;
+  static constexpr uint32_t kPendingEpoch = (1U << 21) - 1;          // Of an asynchronous copy.
+  static constexpr uint32_t kLastWarpTime = (1U << kSiteShift) - 1;  // Nor are those at this.
 
   uint32_t stamp = 0;  // The block's barriers so far, the thread, and whether it was atomic.
-  uint32_t place = 0;  // The site, and the thread's last __syncwarp or its group of copies.
+  uint32_t place = 0;  // The site, and the thread's time in its warp or its group of copies.
 
   [[nodiscard]] uint32_t thread() const { return stamp >> 1 & 1023; }
   [[nodiscard]] uint32_t site() const { return place >> kSiteShift; }
@@ -114,9 +114,9 @@ struct Slot {
   static constexpr uint32_t kLock = 0;       // The address of its lock.
   static constexpr uint32_t kBarriers = 16;  // Where a thread last waited, in even and odd epochs.
   static constexpr uint32_t kThreads = 32;   // Then marks, cells of writes and cells of reads.
-  // Each thread's stamp, warp epoch, warp syncs, and groups of copies committed and waited for.
-  static constexpr uint32_t kThreadBytes = 32;
-  static constexpr uint32_t kWaitedFor = 16;
+  // Each thread's stamp, time in its warp, and groups of copies committed and waited for.
+  static constexpr uint32_t kThreadBytes = 16;
+  static constexpr uint32_t kWaitedFor = 12;
 };
 
 }  // namespace wg::instrument

@@ -27,7 +27,6 @@ void begin_epoch(Writer& w) {
   w.put("add.s32 %wg_stamp, %wg_stamp, {}",
         w.make(32, "selp.s32", "-{0}, {0}, {1}", kStep, is_last));
   w.put("mov.b32 %wg_warp, 0");
-  w.put("mov.b32 %wg_syncs, 0");
 }
 
 // Gives a mask that the lane can use without harm.
@@ -58,16 +57,19 @@ Value check_mask(Writer& w, const Operand& given, uint32_t site) {
   return mask;
 }
 
-// The lanes take a number that no other meeting of this epoch has had.
+// The lanes take a time that is later than any of theirs was.
 void begin_warp_epoch(Writer& w, const Value& mask) {
-  const Value lane = w.make(32, "mov.u32", "%laneid");
-  const Value present =
-      w.make(32, "vote.sync.ballot.b32", "{}, {}", w.make(1, "setp.lt.u32", "{}, 32", lane), mask);
-  w.put("add.u32 %wg_syncs, %wg_syncs, 1");
-  w.put("min.u32 %wg_syncs, %wg_syncs, {}", Cell::kMostWarpSyncs);
-  const Value number = w.make(32, "mad.lo.u32", "%wg_syncs, 32, {}", lane);
-  w.put("shfl.sync.idx.b32 %wg_warp, {}, {}, 31, {}", number,
-        w.make(32, "bfind.u32", "{}", present), mask);
+  const Value latest = w.make(32, "mov.b32", "0");
+  const Value again = w.new_label();
+  w.put_text(again + ":");
+  const Value later = w.make(32, "vote.sync.ballot.b32", "{}, {}",
+                             w.make(1, "setp.gt.u32", "%wg_warp, {}", latest), mask);
+  w.when(w.make(1, "setp.ne.u32", "{}, 0", later), [&] {
+    w.put("shfl.sync.idx.b32 {}, %wg_warp, {}, 31, {}", latest,
+          w.make(32, "bfind.u32", "{}", later), mask);
+    w.put("bra {}", again);
+  });
+  w.put("min.u32 %wg_warp, {}, {}", w.make(32, "add.u32", "{}, 1", latest), Cell::kLastWarpTime);
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 // Finds races in shared memory, by comparing each access with the last write and the last read of
 // its bytes.
 //
-// Two accesses race if they have passed the same number of the block's barriers, and, in one warp,
-// the same __syncwarp last. Each writes its own cell before it reads the other kind, so of two that
-// run at the same moment at least one sees the other.
+// Two accesses race if they have passed the same number of the block's barriers, unless, in one
+// warp, __syncwarp has given the second a later time. Each writes its own cell before it reads the
+// other kind, so of two that run at the same moment at least one sees the other.
 #pragma once
 
 #include "instrument/bounds.h"

@@ -10,7 +10,7 @@ namespace {
 static_assert(sizeof(Record) == 64 && offsetof(Record, block) == 16 &&
               offsetof(Record, address) == 32);
 static_assert(sizeof(TableHeader) == 32 && sizeof(TableEntry) == 32 && sizeof(Cell) == 8);
-static_assert(Cell::kEpochShift == 11 && Cell::kSiteShift == 18 && Slot::kThreadBytes == 32);
+static_assert(Cell::kEpochShift == 11 && Cell::kSiteShift == 18 && Slot::kThreadBytes == 16);
 
 // Counts an event, and tells the host of the first.
 constexpr std::string_view kReport = R"(
@@ -224,13 +224,13 @@ setp.ne.or.u32 p, a, 0, p;
 setp.ge.u32 p, b, 64;
 @p bra RACE;
 and.b32 a, place, 0x3ffff;
-setp.ne.u32 p, a, warp;
-setp.ge.or.u32 p, a, MOST_SYNCS * 32, p;
+setp.lt.u32 p, a, warp;
+setp.eq.or.u32 p, warp, LAST_TIME, p;
 @p bra NEXT;
 bra RACE;
 COPY:
 bfe.u32 a, other, 1, 10;
-mad.wide.u32 d, a, 32, slot;
+mad.wide.u32 d, a, 16, slot;
 ld.relaxed.cta.global.b32 b, [d+WAITED_FOR];
 sub.u32 a, place, b;
 and.b32 a, a, 0x3ffff;
@@ -317,7 +317,7 @@ std::string runtime_text(const Context& context) {
   return text +
          filled(kCompare, {{"PENDING", to_string(Cell::kPendingEpoch)},
                            {"LAST_EPOCH", to_string(Cell::kLastEpoch)},
-                           {"MOST_SYNCS", to_string(Cell::kMostWarpSyncs)},
+                           {"LAST_TIME", to_string(Cell::kLastWarpTime)},
                            {"WAITED_FOR", to_string(Slot::kThreads + Slot::kWaitedFor)},
                            {"EVENT_RACE", to_string(static_cast<int>(Event::Race))},
                            {"EVENT_HARMLESS", to_string(static_cast<int>(Event::Harmless))}});

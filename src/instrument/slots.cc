@@ -7,8 +7,6 @@
 namespace wg::instrument {
 namespace {
 
-constexpr std::string_view kCounts = "{%wg_stamp, %wg_warp, %wg_syncs, %wg_groups}";
-
 Value special(Writer& w, std::string_view name) { return w.make(32, "mov.u32", "%{}", name); }
 
 // In its block, or in the grid.
@@ -85,7 +83,7 @@ void fill(Writer& w, const Value& begin, const Value& end, uint32_t word, const 
 void enter_function(Writer& w) {
   const Context& context = w.context;
   w.put(".reg .b64 %wg_marks, %wg_writes, %wg_reads, %wg_own");
-  w.put(".reg .b32 %wg_stamp, %wg_warp, %wg_syncs, %wg_groups");
+  w.put(".reg .b32 %wg_stamp, %wg_warp, %wg_groups");
   w.put("mov.b64 %wg_marks, 0");
   if (w.is_kernel()) {
     w.put(".reg .b64 %wg_callers, %wg_table, %wg_slot");
@@ -119,7 +117,7 @@ void enter_function(Writer& w) {
   if (!w.is_kernel()) return restore_counts(w);
 
   w.put("mad.lo.u32 %wg_stamp, {}, 2, {}", thread, 1U << Cell::kEpochShift);
-  for (const char* count : {"warp", "syncs", "groups"}) w.put("mov.b32 %wg_{}, 0", count);
+  for (const char* count : {"warp", "groups"}) w.put("mov.b32 %wg_{}, 0", count);
   if (context.has_copies) w.put("st.global.b32 [%wg_own+{}], 0", Slot::kWaitedFor);
   if (context.marks_shared) {
     fill(w, "%wg_marks", "%wg_writes", kUnwritten * 0x01010101U, thread, threads);
@@ -131,11 +129,15 @@ void enter_function(Writer& w) {
 }
 
 void save_counts(Writer& w) {
-  if (w.context.has_slots()) w.put("st.global.v4.b32 [%wg_own], {}", kCounts);
+  if (!w.context.has_slots()) return;
+  w.put("st.global.v2.b32 [%wg_own], {{%wg_stamp, %wg_warp}}");
+  if (w.context.has_copies) w.put("st.global.b32 [%wg_own+8], %wg_groups");
 }
 
 void restore_counts(Writer& w) {
-  if (w.context.has_slots()) w.put("ld.global.v4.b32 {}, [%wg_own]", kCounts);
+  if (!w.context.has_slots()) return;
+  w.put("ld.global.v2.b32 {{%wg_stamp, %wg_warp}}, [%wg_own]");
+  if (w.context.has_copies) w.put("ld.global.b32 %wg_groups, [%wg_own+8]");
 }
 
 void leave_slot(Writer& w) {

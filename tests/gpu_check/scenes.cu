@@ -79,7 +79,7 @@ __constant__ int weights[4] = {1, 2, 3, 4};
 __device__ int totals[4];
 
 __global__ void variables(int reads, int writes) {
-  const int weight = weights[threadIdx.x + reads];  // constant_array
+  const int weight = weights[threadIdx.x + reads];   // constant_array
   atomicAdd(&totals[threadIdx.x + writes], weight);  // device_array
 }
 
