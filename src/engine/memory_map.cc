@@ -3,6 +3,8 @@
 #include <algorithm>
 #include "engine/cluster.h"
 
+#include "engine/shared_name.h"
+
 namespace wg::engine {
 namespace {
 
@@ -35,6 +37,8 @@ MemoryObject object_of(const Span& span, ir::Space space, std::string name) {
           .name = std::move(name)};
 }
 
+}  // namespace
+
 // "f(int*)::tile" is known to its author as `tile`.
 std::string shared_name(const ir::Variable& variable) {
   const std::string name = ir::demangle(variable.name);
@@ -42,8 +46,6 @@ std::string shared_name(const ir::Variable& variable) {
   return (variable.is_dynamic ? "dynamic shared `" : "shared `") +
          name.substr(scope == std::string::npos ? 0 : scope + 2) + "`";
 }
-
-}  // namespace
 
 Span span_at(const LaunchContext& launch, Block& block, Address address) {
   Span span;
