@@ -12,8 +12,10 @@ namespace {
 using wire::require;
 
 constexpr uint32_t kPortableBlocks = 8;
-// A cluster's blocks run in one group of multiprocessors.
-constexpr int kMultiprocessorsInGroup = 16;
+// A cluster takes a multiprocessor for each of its blocks, all from one group. These are the
+// groups that one H100's answers imply; other devices repeat them or stop short.
+constexpr int kGroups[] = {18, 18, 16, 16, 16, 16, 16, 8, 2, 2, 2, 2};
+constexpr int kMostBlocksOnMultiprocessor = 8;
 
 }  // namespace
 
@@ -32,8 +34,8 @@ void ClusterRules::reset_attributes() {
 
 bool ClusterRules::set_attribute(uint32_t which, int32_t value) {
   const auto set_side = [&](int32_t& side) {
-    require(compiled_.required[0] == 0, cudaErrorNotPermitted,
-            "the kernel was compiled with __cluster_dims__");
+    require(compiled_.required[0] == 0 || side == value,
+            "the kernel was compiled with other __cluster_dims__");
     require(value >= 0, "a cluster's size cannot be negative");
     side = value;
   };
@@ -45,7 +47,7 @@ bool ClusterRules::set_attribute(uint32_t which, int32_t value) {
     case cudaFuncAttributeRequiredClusterDepth:
       return set_side(attributes_.depth), true;
     case cudaFuncAttributeNonPortableClusterSizeAllowed:
-      attributes_.allows_large = value != 0 ? 1 : 0;
+      attributes_.allows_large = value;
       return true;
     case cudaFuncAttributeClusterSchedulingPolicyPreference:
       require(value >= 0 && value <= cudaClusterSchedulingPolicyLoadBalancing,
@@ -58,8 +60,7 @@ bool ClusterRules::set_attribute(uint32_t which, int32_t value) {
 }
 
 uint32_t ClusterRules::most_blocks() const {
-  const uint32_t most =
-      attributes_.allows_large != 0 ? engine::Membership::kMostBlocks : kPortableBlocks;
+  const uint32_t most = std::max(largest_cluster(1), 1);
   return compiled_.most_blocks == 0 ? most : std::min(most, compiled_.most_blocks);
 }
 
@@ -78,7 +79,7 @@ std::optional<wire::Size3> ClusterRules::cluster_for(const wire::Launch& launch)
   require(required == kNone || size == required, kError, "the kernel needs clusters of (",
           required.x, ",", required.y, ",", required.z, ") blocks");
   require(x != 0 && y != 0 && z != 0, kError, "a side of the cluster is 0");
-  const uint32_t most = architecture_.has_clusters() ? most_blocks() : 1;
+  const uint32_t most = most_blocks();
   require(std::max({x, y, z}) <= most && x * y * z <= most, kError, "cluster of (", x, ",", y, ",",
           z, ") blocks; the limit is ", most,
           most == kPortableBlocks && attributes_.allows_large == 0
@@ -92,20 +93,19 @@ std::optional<wire::Size3> ClusterRules::cluster_for(const wire::Launch& launch)
 }
 
 int ClusterRules::resident_clusters(uint64_t blocks, int each) const {
-  const int groups = std::max(architecture_.multiprocessors / kMultiprocessorsInGroup, 1);
   int clusters = 0;
-  for (int group = 0, left = architecture_.multiprocessors / 2; group < groups; ++group) {
-    const int pairs = left / (groups - group);
-    left -= pairs;
-    clusters += 2 * pairs * each / static_cast<int>(blocks);
+  for (int i = 0, left = architecture_.multiprocessors; left > 0; ++i) {
+    const int group = std::min(left, kGroups[i % std::size(kGroups)]);
+    left -= group;
+    if (group >= static_cast<int>(blocks))
+      clusters += group * std::min(each, kMostBlocksOnMultiprocessor) / static_cast<int>(blocks);
   }
   return clusters;
 }
 
 int ClusterRules::largest_cluster(int each) const {
   if (each == 0 || !architecture_.has_clusters()) return 0;
-  const int required = attributes_.width * attributes_.height * attributes_.depth;
-  return required != 0 ? required : static_cast<int>(most_blocks());
+  return attributes_.allows_large != 0 ? engine::Membership::kMostBlocks : kPortableBlocks;
 }
 
 }  // namespace wg::device

@@ -152,11 +152,10 @@ int DeviceKernel::cluster_occupancy(const wire::GetClusterOccupancy& request) {
   const uint64_t threads = std::min<uint64_t>(count(launch.block), engine::kMaxBlockThreads + 1);
   const int each =
       blocks_per_multiprocessor(static_cast<int>(threads), launch.dynamic_shared_bytes);
-  if (request.seeks_size) return clusters_.largest_cluster(each);
   const std::optional<wire::Size3> cluster = clusters_.cluster_for(launch);
-  require(cluster.has_value(), cudaErrorInvalidClusterSize,
-          "neither the kernel nor the configuration gives a size of cluster");
-  return clusters_.resident_clusters(count(*cluster), each);
+  if (cluster) check_size("gridDim", launch.grid, kMaxGrid);
+  if (request.seeks_size) return clusters_.largest_cluster(each);
+  return cluster ? clusters_.resident_clusters(count(*cluster), each) : 0;
 }
 
 void DeviceKernel::check_shape(const wire::Launch& launch) const {

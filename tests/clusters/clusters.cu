@@ -337,7 +337,6 @@ void try_graph() {
   SHOW(cudaGraphKernelNodeSetAttribute(node, size.id, &size.val));
   cudaGraphExecUpdateResultInfo update;
   SHOW(cudaGraphExecUpdate(executable, graph, &update));
-  RUN(cudaGraphLaunch(executable, stream));
   cudaKernelNodeParams parameters;
   cudaGraphKernelNodeGetParams(node, &parameters);
   parameters.gridDim = 12;

@@ -17,7 +17,7 @@ enum Slip {
   kUnwritten,
   kLeavesEarly,
   kNoWait,
-  kWrongParity,
+  kTwoHalves,
   kTooMany,
   kTooFew,
   kNoRelease,
@@ -65,21 +65,25 @@ __global__ void pipeline(const int* in, int* out, Slip slip) {
   if (threadIdx.x < 2) init(full + threadIdx.x, 1), init(empty + threadIdx.x, 32);
   __syncthreads();
   int sum = 0;
-  for (int round = 0; round < (slip == kWrongParity ? 1 : 6); ++round) {
+  for (int round = 0; round < (slip == kTwoHalves ? 1 : 6); ++round) {
     const int stage = round % 2;
     if (threadIdx.x == 32) {
       wait(empty + stage, round / 2 % 2 ^ 1);
-      arrive_expecting(full + stage, slip == kTooMany ? 256 : slip == kTooFew ? 64 : 128);
+      arrive_expecting(full + stage, slip == kTooMany                        ? 256
+                                     : slip == kTooFew || slip == kTwoHalves ? 64
+                                                                             : 128);
       const int* from = in + round * 32 + (slip == kMisaligned ? 1 : slip == kPastEnd ? 4 : 0);
-      load_bulk(stages[stage], from, slip == kOddSize ? 120 : 128, full + stage);  // stage_load
+      const int bytes = slip == kOddSize ? 120 : slip == kTwoHalves ? 64 : 128;
+      load_bulk(stages[stage], from, bytes, full + stage);                        // stage_load
+      if (bytes == 64) load_bulk(stages[stage] + 16, from, bytes, full + stage);  // second_half
     } else if (threadIdx.x < 32) {
-      wait(full + stage, round / 2 % 2 ^ (slip == kWrongParity));  // stage_wait
+      wait(full + stage, round / 2 % 2);  // stage_wait
       if (slip == kNoRelease) arrive_in(empty + stage, 0);
       sum += stages[stage][threadIdx.x];  // stage_read
       if (slip != kNoRelease) arrive_in(empty + stage, 0);
     }
   }
-  if (slip != kWrongParity && sum < 0) out[0] = 1;  // stage_use
+  if (sum < 0) out[0] = 1;  // stage_use
   if (threadIdx.x < 32) out[1 + threadIdx.x] = sum;
 }
 
@@ -178,7 +182,7 @@ SCENARIO(ring_to_no_block) { run_ring(kNoSuchRank); }
 SCENARIO(ring_unwritten) { run_ring(kUnwritten); }
 SCENARIO(split_barriers) { launch(split_barriers, 2, 64, 2); }
 SCENARIO(fine_pipeline) { run_pipeline(kNone); }
-SCENARIO(pipeline_wrong_parity) { run_pipeline(kWrongParity); }
+SCENARIO(pipeline_expects_one_of_two) { run_pipeline(kTwoHalves); }
 SCENARIO(pipeline_released_early) { run_pipeline(kNoRelease); }
 SCENARIO(pipeline_expects_too_many) { run_pipeline(kTooMany); }
 SCENARIO(pipeline_expects_too_few) { run_pipeline(kTooFew); }

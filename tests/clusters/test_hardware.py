@@ -1,6 +1,5 @@
 """Clusters and copies give what an H100 gave. recorded/ holds these programs' output there."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -11,15 +10,8 @@ GROUPS = sorted({line.split()[0] for line in TENSORS})
 
 
 def test_launches_calls_and_copies(warpglass, build):
-    # How many clusters fit differs from one card to the next, with its groups of multiprocessors.
-    def split(text):
-        counts = [int(count) for count in re.findall(r"active (\d+)", text)]
-        return re.sub(r"active \d+", "active", text).splitlines(), counts
-
-    lines, counts = split(warpglass.run(build("clusters.cu")).stdout)
-    recorded_lines, recorded_counts = split((RECORDED / "clusters.txt").read_text())
-    assert lines == recorded_lines
-    assert counts == pytest.approx(recorded_counts, rel=0.15)
+    done = warpglass.run(build("clusters.cu"))
+    assert done.stdout.splitlines() == (RECORDED / "clusters.txt").read_text().splitlines()
 
 
 @pytest.mark.parametrize("recorded", (RECORDED / "misuses.txt").read_text().splitlines())

@@ -21,7 +21,7 @@ MISTAKES = {
     "ring_to_no_block": ("out-of-bounds", "that the cluster does not have", "ring_write"),
     "ring_unwritten": ("uninitialized", "shared `inbox`", "ring_use"),
     "split_barriers": ("hang", "at the cluster's barrier", "named_barrier cluster_barrier"),
-    "pipeline_wrong_parity": ("race", "bulk write", "stage_load stage_read"),
+    "pipeline_expects_one_of_two": ("race", "bulk write", "second_half stage_read"),
     "pipeline_released_early": ("race", "bulk write", "stage_load stage_read"),
     "pipeline_expects_too_many": ("hang", "awaits 128 more bytes", "stage_wait"),
     "pipeline_expects_too_few": ("hang", "64 more bytes than it was told", "stage_wait"),

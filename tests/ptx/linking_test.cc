@@ -127,7 +127,7 @@ TEST(Functions, AKernelHasItsArgumentsAndBounds) {
   const auto module = link_texts({R"(
       .entry k(.param .u8 a, .param .u64 .ptr .global .align 1 b, .param .align 16 .b8 c[20])
           .maxntid 64, 2 .reqntid 32, 4 .minnctapersm 2 {}
-      .entry clustered() .reqnctapercluster 2, 1, 1 {}
+      .entry clustered() .blocksareclusters {}
       .func variadic(.param .b8 rest[]) {})"});
   const ir::Function& kernel = function(*module, "k");
   EXPECT_EQ(kernel.variables[kernel.parameters.at(1)].offset, 8);

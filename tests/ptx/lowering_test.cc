@@ -144,10 +144,8 @@ TEST(Lowering, MemoryAccesses) {
        "copy_wait #0"},
       {"mbarrier.arrive.expect_tx.shared.b64 _, [a], 64;", "phase_arrive.b64.shared _ = a,#1,#40"},
       {"@p cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [a], [x], b, [c];",
-       "@!p branch @13; mov.u32 t0 = a; mov.u64 t1 = x; mov.u32 t2 = b; setp.u32 t3 = t2,#10; "
-       "@t3 branch @12; load.b64.global t4,t5 = t1; store.b64.shared t0,t4,t5; "
-       "add.u64 t1 = t1,#10; add.u32 t0 = t0,#10; sub.u32 t2 = t2,#10; branch @4; "
-       "phase_complete.b64.shared c,b"},
+       "@p to_generic.u64.shared t0 = a; @p to_generic.u64.global t1 = x; @p to_generic.u64.shared "
+       "t2 = c; @p bulk_copy.shared t0,t1,t2,#0,b"},
   });
 }
 
@@ -160,7 +158,6 @@ TEST(Lowering, CollectivesAndSpecialRegisters) {
       {"match.any.sync.b64 a, x, b;", "match.b64 a,_ = b,x"},
       {"elect.sync _|p, b;", "elect _,p = b"},
       {"mov.u32 a, %ntid.y;", "mov.u32 a = builtin4"},
-      {"mov.u32 a, %cluster_nctaid.x;", "mov.u32 a = #1"},
       {"mov.u32 a, %clock_hi;", "clock.u64 t0 =; shr.u64 t1 = t0,#20; mov.u32 a = t1"},
       {"mov.u32 a, %reserved_smem_offset_1;", "mov.u32 a = &%reserved_smem_offset_1"},
   });
@@ -213,9 +210,9 @@ TEST(Lowering, WhatIsNotKnownIsUnsupportedAndKeepsItsText) {
            "ld.global.u32 a, [s]",
            "cvt.rn.satfinite.e4m3x2.f32 h, a, b",
            "tex.2d.v4.f32.f32 {a, b, c, d}, [picture, {a, b}]",
-           "barrier.cluster.arrive",
+           "st.bulk.weak [x], 64, 0",
            "atom.exch.b128 w, [x], w",
-           "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [x, {a}], [b]",
+           "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [x, {a}], [b]",
            "mov.u32 a, %pm0",
            "mov.u64 x, nowhere",
            "pack.b64 x, a, b",

@@ -11,8 +11,9 @@
 namespace wg::engine {
 namespace {
 
-std::byte* bytes_at(Executor& executor, Address address) {
-  const Span span = executor.span_at(address);
+// `span` is the likeliest object, and becomes the right one.
+std::byte* bytes_at(Executor& executor, Address address, Span& span) {
+  if (!holds(span, address, 1)) span = executor.span_at(address);
   return span.data + (address - span.base);
 }
 
@@ -27,21 +28,23 @@ void round_to_tf32(std::byte* bytes, uint32_t size) {
 }
 
 void move_bytes(Executor& executor, const BulkCopy& copy, Reduction reduction) {
+  Span source;
+  Span target;
   for (const BulkCopy::Run& run : copy.runs) {
-    std::byte* to = bytes_at(executor, run.to);
+    std::byte* to = bytes_at(executor, run.to, target);
     if (run.from == 0) {
       for (uint32_t i = 0; i < run.size && reduction == nullptr; ++i) {
         to[i] = static_cast<std::byte>(copy.filler >> (run.to + i) % 8 * 8);
       }
     } else if (reduction != nullptr) {
-      reduction(to, bytes_at(executor, run.from), run.size);
+      reduction(to, bytes_at(executor, run.from, source), run.size);
     } else {
-      std::memmove(to, bytes_at(executor, run.from), run.size);
+      std::memmove(to, bytes_at(executor, run.from, source), run.size);
       if (copy.type == ir::Type::TF32 && !copy.barriers.empty()) round_to_tf32(to, run.size);
     }
   }
   for (const Address address : copy.barriers) {
-    auto& barrier = *reinterpret_cast<PhaseBarrier*>(bytes_at(executor, address));
+    auto& barrier = *reinterpret_cast<PhaseBarrier*>(bytes_at(executor, address, target));
     barrier.bytes -= copy.bytes;
     if (barrier.settle()) ++executor.block().cluster.advances;
   }

@@ -122,7 +122,8 @@ bool CopyPlanner::is_aligned(AccessKind kind, Address address, uint32_t size, ui
 }
 
 uint32_t CopyPlanner::reachable(AccessKind kind, Address address, uint32_t size) {
-  const Span span = executor_.span_at(address);
+  Span& span = kind == AccessKind::Read ? source_ : target_;
+  if (!holds(span, address, 1)) span = executor_.span_at(address);
   if (span.size != 0 && (kind == AccessKind::Read || span.writable)) {
     return std::min<uint64_t>(size, span.base + span.size - address);
   }

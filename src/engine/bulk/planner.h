@@ -6,6 +6,7 @@
 
 #include "engine/bulk/bulk_copy.h"
 #include "engine/fault.h"
+#include "engine/memory_map.h"
 
 namespace wg::engine {
 
@@ -20,7 +21,7 @@ class CopyPlanner {
   CopyPlanner(Cursor& cursor, const Op* op, uint32_t warp, uint32_t lane);
 
   BulkCopy copy;
-  bool flushes = true;           // A sum of floats takes subnormals for zero.
+  bool flushes = false;          // A sum of floats takes subnormals for zero.
   std::optional<Fault> fault;    // It ends the launch, and `copy` means nothing.
   std::optional<Fault> warning;  // The first bytes that are left out.
 
@@ -40,6 +41,8 @@ class CopyPlanner {
   Cursor& cursor_;
   const Op* op_;
   Executor& executor_;
+  Span source_;  // The objects that the last run was in.
+  Span target_;
 };
 
 }  // namespace wg::engine

@@ -87,7 +87,9 @@ Reduction reduction_for(Combine combine, Type type, bool flushes) {
     case Type::U64:
       return of_integers<uint64_t>(combine);
     case Type::S64:
-      return combine == Combine::Add ? nullptr : of_integers<int64_t>(combine);
+      return combine == Combine::Minimum || combine == Combine::Maximum
+                 ? of_integers<int64_t>(combine)
+                 : nullptr;
     case Type::F16:
       return of_halves<math::F16>(combine);
     case Type::BF16:
