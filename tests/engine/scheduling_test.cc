@@ -175,6 +175,16 @@ TEST_P(Schedule, LanesMeetAtDifferentShuffles) {
   EXPECT_EQ(words, words_from(96, [](uint32_t i) { return i % 2 == 0 ? i + 1001 : i - 1; }));
 }
 
+TEST_P(Schedule, AShuffleReadsZeroFromALaneThatIsAbsent) {
+  for (const std::string absence : {"@%p0 ret;  shfl.sync.down.b32 %r1, %r0, 8, 31, -1;",
+                                    "@!%p0 shfl.sync.down.b32 %r1, %r0, 8, 31, 0xffff;"}) {
+    const std::string body = "add.u32 %r0, %t, 100;  setp.ge.u32 %p0, %t, 16;  " + absence +
+                             "  bar.warp.sync -1;  @!%p0 st.global.u32 [%own], %r1;";
+    EXPECT_EQ(finish(Rig(body, Words(32)), 1, 32),
+              words_from(32, [](uint32_t i) { return i < 8 ? i + 108 : 0; }));
+  }
+}
+
 TEST_P(Schedule, AShuffleMayOverwriteItsSource) {
   const Words words = finish(Rig(R"(
       add.u32 %r0, %t, 0;  shfl.sync.bfly.b32 %r0, %r0, 31, 31, -1;  st.global.u32 [%own], %r0;)",

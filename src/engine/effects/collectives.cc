@@ -89,10 +89,8 @@ void complete(Executor& executor, Gang& gang, uint32_t warp, const ir::Instructi
   std::vector<Party> parties;
   for (const Path& path : gang.paths) {
     if (path.lanes[warp] == 0 || !waits_for_same_kind(gang, path, kind)) continue;
-    // A shuffle may read lanes that are not there, and then gets what their registers hold.
-    const LaneMask lanes = parties.empty() ? kAllLanes : path.lanes[warp];
     const Cursor& cursor = cursors.emplace_back(executor.cursor_for(gang, path.frame));
-    gather(cursor, op_of(gang, path), warp, lanes, meeting);
+    gather(cursor, op_of(gang, path), warp, path.lanes[warp], meeting);
     parties.push_back({&cursor, &op_of(gang, path), path.frame, path.lanes[warp]});
   }
   const LaneMask met = lanes_that_meet(executor, gang, warp, parties, meeting, regardless);
@@ -135,8 +133,7 @@ const Op* meet(Cursor& cursor, const Op* op) {
     const LaneMask present = cursor.active[warp];
     if (present == 0) continue;
     Meeting meeting;
-    gather(cursor, *op, warp, op->instruction->opcode == ir::Opcode::Shuffle ? kAllLanes : present,
-           meeting);
+    gather(cursor, *op, warp, present, meeting);
     const Party party{&cursor, op, executor.frame_index(), present};
     const LaneMask met = lanes_that_meet(executor, executor.gang(), warp, {&party, 1}, meeting);
     exchange(*op->instruction, met, meeting);

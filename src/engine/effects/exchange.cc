@@ -85,7 +85,9 @@ void exchange(const ir::Instruction& instruction, LaneMask lanes, Meeting& meeti
     if (instruction.opcode == Opcode::Shuffle) {
       const int32_t source = shuffle_source(instruction.mode, static_cast<int32_t>(lane),
                                             meeting.b[lane], meeting.c[lane]);
-      result = {static_cast<uint32_t>(meeting.a[source < 0 ? lane : source]), source >= 0};
+      // The ISA leaves an absent lane's value open. Programs count on the 0 that a GPU gives.
+      const uint32_t from = source < 0 ? lane : source;
+      result = {(lanes >> from & 1) != 0 ? static_cast<uint32_t>(meeting.a[from]) : 0, source >= 0};
     } else if (instruction.opcode == Opcode::Match && instruction.mode == Mode::Any) {
       if ((matched >> lane & 1) != 0) continue;
       result = {lanes_holding(meeting, group, meeting.a[lane])};
