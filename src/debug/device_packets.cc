@@ -99,7 +99,8 @@ std::optional<std::string> DevicePackets::read_memory(std::string_view request) 
       return to_hex(bytes);
     }
   }
-  return std::string(kError);
+  const std::string why = access.memory().why_not_at_hand(address, false);
+  return why.empty() ? std::string(kError) : refuse(why);
 }
 
 std::optional<std::string> DevicePackets::write_memory(std::string_view request, bool is_binary) {
@@ -121,6 +122,9 @@ std::optional<std::string> DevicePackets::write_memory(std::string_view request,
   if (access.picture() && access.launch()->driver.is_read_only()) {
     return refuse(
         "the past cannot be changed once the kernel has ended or faulted, nor with --check.");
+  }
+  if (const std::string why = access.memory().why_not_at_hand(address, true); !why.empty()) {
+    return refuse(why);
   }
   return is_stack(address) ? refuse(kNoCalls) : std::string(kError);
 }

@@ -14,7 +14,9 @@ def stand_in(warpglass: Warpglass, compile_cuda: CudaCompiler) -> Machine:
 
 
 @pytest.fixture(scope="session", params=["stand-in", "real"])
-def gpu(request: pytest.FixtureRequest, warpglass: Warpglass, compile_cuda: CudaCompiler) -> Machine:
+def gpu(
+    request: pytest.FixtureRequest, warpglass: Warpglass, compile_cuda: CudaCompiler
+) -> Machine:
     if request.param == "stand-in":
         return request.getfixturevalue("stand_in")
     if not any(Path("/dev").glob("nvidia[0-9]*")):

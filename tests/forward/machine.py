@@ -11,6 +11,8 @@ from harness.runner import Result
 
 SCENES = Path(__file__).parent / "scenes.cu"
 LESSON = Path(__file__).parents[1] / "cli" / "lesson" / "vecadd.cu"
+# Made on an H100 by `warpglass run --gpu --capture scale --capture-skip 1 ./scenes chain`.
+STORED = Path(__file__).parent / "stored" / "scale-1.wgcap"
 CHAIN = (
     "round 0 follows 0\nround 1 follows 1\nround 2 follows 2\ntotal 117568, last 2, launches 3\n"
 )

@@ -7,12 +7,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from machine import CHAIN, Machine, at, value
+from machine import CHAIN, STORED, Machine, at, value
 
 from harness import CudaCompiler, Warpglass
-
-# Made on an H100 by `warpglass run --gpu --capture scale --capture-skip 1 ./scenes chain`.
-STORED = Path(__file__).parent / "stored" / "scale-1.wgcap"
 
 
 def test_a_capture_replays_with_the_same_bits(gpu: Machine, scenes: Path, tmp_path: Path) -> None:
@@ -76,11 +73,11 @@ def test_it_is_debugged_with_its_own_source(
 ) -> None:
     _, stop, given, _, _, _, end = Machine(warpglass, compile_cuda).debug(
         [STORED],
-        *("break tripled", "run", "print value", "delete", "up", "set var job->values[9] = 0", "c"),
+        *("break tripled", "run", "print value", "delete", "up", "set var job->values[99] = 0", "c"),
         options="",
     )
     assert "return 3 * value + offset;" in stop and value(given) == "5"
-    assert "differ from those on the NVIDIA H100" in end and "offset 36 of" in end
+    assert "differ from those on the NVIDIA H100" in end and "offset 396 of" in end
 
 
 def damaged_copies() -> list[tuple[bytes, str]]:

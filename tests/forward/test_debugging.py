@@ -57,6 +57,13 @@ def test_changes_reach_the_gpu(gpu: Machine, scenes: Path) -> None:
     assert "total 118184," in end
 
 
+def test_a_variable_is_never_shown_stale(gpu: Machine, scenes: Path) -> None:
+    *_, refused = gpu.debug(
+        ["--args", scenes, "chain"], f"break {at('before_sum')}", "run", "print launches"
+    )
+    assert "`launches` is on the real GPU" in refused and "Cannot access memory" in refused
+
+
 def test_memory_comes_while_the_program_is_held(gpu: Machine, scenes: Path) -> None:
     *_, far, _, end = gpu.debug(
         ["--args", scenes, "large"],

@@ -124,7 +124,8 @@ void* stand_in_for(void* function, std::string_view symbol, bool is_per_thread) 
 void* look_up(void* library, const char* symbol) {
   void* function = true_dlsym()(library, symbol);
   // Our own exports do not mean that there is a driver.
-  if (is_ours(function)) return driver_function(symbol) != nullptr ? function : nullptr;
+  if (is_ours(function))
+    return driver_function(symbol) != nullptr ? function : true_dlsym()(RTLD_NEXT, symbol);
   // Nor is every such name the driver's: cuFileRead is not.
   void* const init = function != nullptr ? true_dlsym()(library, "cuInit") : nullptr;
   Dl_info home{};
@@ -136,7 +137,9 @@ void* look_up(void* library, const char* symbol) {
   return stand_in_for(function, symbol, without_stream_suffix(symbol) != symbol);
 }
 
+// A library may have stubs of these names that open the driver, which ours have displaced.
 bool bind(Entry& entry) {
+  if (opened_driver == nullptr) opened_driver = dlopen("libcuda.so.1", RTLD_LAZY);
   void* function = driver_function(entry.symbol);
   entry.treatment = treatment_of(entry.symbol);
   entry.is_per_thread = without_stream_suffix(entry.symbol) != entry.symbol;
@@ -175,7 +178,9 @@ extern "C" [[gnu::used, gnu::visibility("hidden")]] LookUp* wg_choose_dlsym(void
                                                                             const char* symbol) {
   const bool may_be_drivers = library != RTLD_NEXT && symbol != nullptr && symbol[0] == 'c' &&
                               symbol[1] == 'u' && symbol[2] >= 'A' && symbol[2] <= 'Z';
-  return may_be_drivers && !is_in_call ? look_up : true_dlsym();
+  if (!may_be_drivers || is_in_call) return true_dlsym();
+  // The default scope depends on who asks, and has our exports before the driver's.
+  return library != RTLD_DEFAULT || is_ours(true_dlsym()(library, symbol)) ? look_up : true_dlsym();
 }
 
 extern "C" [[gnu::used, gnu::visibility("hidden")]] int wg_forwarded_call(

@@ -113,14 +113,24 @@ bool DeviceMemory::read(Address address, std::span<std::byte> into,
     return value && read_from(std::as_bytes(std::span(&*value, 1)), address, address, into);
   }
   if (address >= kInitialValuesBegin) return read_initial_value(address, into);
-  if (original_.fetch && !original_.fetch(address, into.size(), false)) return false;
+  if (original_.fetch && !original_.fetch(address, into.size(), false).empty()) return false;
   return process_ && process_->read(address, into);
 }
 
 bool DeviceMemory::write(Address address, std::span<const std::byte> from) const {
   address = behind_shadow(address).value_or(address);
-  if (original_.fetch && !original_.fetch(address, from.size(), true)) return false;
+  if (original_.fetch && !original_.fetch(address, from.size(), true).empty()) return false;
   return process_ && process_->write(address, from);
+}
+
+std::string DeviceMemory::why_not_at_hand(Address address, bool is_write) const {
+  if (!original_.fetch) return "";
+  address = behind_shadow(address).value_or(address);
+  if (address >= kInitialValuesBegin && address < kCellsBegin) {
+    return "that variable is on the real GPU, and can be reached only at a stop in a kernel of its "
+           "module.";
+  }
+  return original_.fetch(address, 1, is_write);
 }
 
 const ir::Variable* DeviceMemory::variable_of(const Cell& cell) const {

@@ -37,14 +37,16 @@ class DeviceMemory {
 
   // Under --gpu, where the objects are copies.
   struct Original {
-    // Before bytes are read or written. False if they cannot be had.
-    std::function<bool(Address, uint64_t size, bool is_write)> fetch;
+    // Before bytes are read or written. Why they cannot be had, or else empty.
+    std::function<std::string(Address, uint64_t size, bool is_write)> fetch;
     std::function<void()> leave_stop;
   };
   void use_real_gpu(Original original) { original_ = std::move(original); }
   void leave_stop() const {
     if (original_.leave_stop) original_.leave_stop();
   }
+  // Why the bytes there are out of reach, if that is because of the real GPU.
+  [[nodiscard]] std::string why_not_at_hand(Address address, bool is_write) const;
   // Under --gpu, what the host can reach is ours only while a launch is shown.
   void set_has_launch(std::function<bool()> has_launch) { has_launch_ = std::move(has_launch); }
 

@@ -165,12 +165,9 @@ std::shared_ptr<forward::MirroredMemory> RealGpu::memory() {
   return found == mirrors_.end() ? nullptr : found->second->memory();
 }
 
-bool RealGpu::fetch(Address address, uint64_t size, bool is_write) {
+std::string RealGpu::fetch(Address address, uint64_t size, bool is_write) {
   const std::shared_ptr<forward::MirroredMemory> mirrored = memory();
-  const std::string refusal = mirrored ? mirrored->fetch_for_debugger(address, size, is_write) : "";
-  const std::lock_guard lock(mutex_);
-  if (!refusal.empty() && std::exchange(last_refusal_, refusal) != refusal) tell_user_(refusal);
-  return refusal.empty();
+  return mirrored ? mirrored->fetch_for_debugger(address, size, is_write) : "";
 }
 
 void RealGpu::leave_stop() {
@@ -178,8 +175,6 @@ void RealGpu::leave_stop() {
   if (mirrored && !mirrored->leave_stop()) {
     tell_user_("a change that gdb made to device memory could not be written to the GPU.");
   }
-  const std::lock_guard lock(mutex_);
-  last_refusal_.clear();
 }
 
 }  // namespace wg::debug

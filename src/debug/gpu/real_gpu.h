@@ -32,7 +32,7 @@ class RealGpu {
   class ProcessHooks;
 
   [[nodiscard]] std::shared_ptr<forward::MirroredMemory> memory();
-  [[nodiscard]] bool fetch(Address address, uint64_t size, bool is_write);
+  [[nodiscard]] std::string fetch(Address address, uint64_t size, bool is_write);
   void leave_stop();
 
   const forward::LaunchChoice launches_;
@@ -41,7 +41,6 @@ class RealGpu {
   const std::function<void(std::string_view)> tell_user_;
   std::mutex mutex_;
   std::map<int, forward::Mirror*> mirrors_;  // By pid.
-  std::string last_refusal_;                 // It is said once a stop.
   forward::Service service_;
 };
 

@@ -12,7 +12,9 @@ _HOOK = "__cudaCallFailed"  # As in client/failure_hook.h.
 _CLIENT = re.compile(r"/libwarpglass-(checked-|forwarding-)?client\.so$")
 _FORWARDER = "/libwarpglass-forwarding-client.so"
 # What lies between the program's own code and the library.
-_TOOLKITS = re.compile(r"(^|\W)(_*cuda[A-Z]|libcudart_static_|__cudart|__device_stub_|__wrapper__device_stub_)")
+_TOOLKITS = re.compile(
+    r"(^|\W)(_*cuda[A-Z]|libcudart_static_|__cudart|__device_stub_|__wrapper__device_stub_)"
+)
 _CALL = re.compile(r"_*(cu(da)?[A-Z]\w*)")
 
 _policy = "ignore"
