@@ -27,6 +27,7 @@ using wire::forwarded::Exit;
 using wire::forwarded::Failure;
 using wire::forwarded::Fill;
 using wire::forwarded::Free;
+using wire::forwarded::HostAccess;
 using wire::forwarded::Launch;
 using wire::forwarded::Load;
 using wire::forwarded::Order;
@@ -38,6 +39,7 @@ class Call {
   // Null without wire::forwarded::kStacks. Its stack starts inside the CUDA runtime, if that made
   // the call.
   [[nodiscard]] virtual std::shared_ptr<const device::HostCall> origin() const = 0;
+  [[nodiscard]] virtual const wire::DescribeCall* description() const = 0;  // The same, as sent.
   [[nodiscard]] virtual Process& process() = 0;
   [[nodiscard]] virtual Driver& driver() = 0;
   // That of the caller's device, or of device 0 if it has no context: 90 for sm_90.
@@ -68,9 +70,12 @@ class Hooks {
   virtual void on_fill(Call& /*call*/, Fill& /*fill*/) {}
   virtual void on_launch(Call& /*call*/, Launch& /*launch*/) {}
   virtual void on_order(Call& /*call*/, Order& /*order*/) {}
-  // There is nothing to proceed with in these two. At exit the contexts may have gone.
+  // There is nothing to proceed with in these three. At exit the contexts may have gone.
   virtual void on_failure(Call& /*call*/, const Failure& /*failure*/) {}
+  virtual void on_host_access(Call& /*call*/, const HostAccess& /*access*/) {}
   virtual void on_exit(Call& /*call*/, const Exit& /*exit*/) {}
+  // After each of those, once the Process is up to date and while the thread still waits.
+  virtual void on_done(Call& /*call*/) {}
   // The process has ended, in whatever way, or called exec.
   virtual void on_end() {}
 };

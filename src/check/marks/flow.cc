@@ -4,6 +4,7 @@
 #include "check/marks/operands.h"
 #include "device/services/printf_format.h"
 #include "engine/effects/collectives.h"
+#include "engine/matrices/matrices.h"
 
 namespace wg::check {
 namespace {
@@ -134,10 +135,14 @@ void Flow::before(const Step& step) {
     if (rows_.any()) before_arithmetic(step);
   } else if (!step.accesses.empty()) {
     before_access(step);
+  } else if (engine::is_bulk_copy(opcode)) {
+    before_copies(step);
   } else if (opcode >= Opcode::Branch && opcode <= Opcode::Exit) {
     before_control(step);
   } else if (opcode >= Opcode::WarpSync && opcode <= Opcode::Elect) {
     if (rows_.any()) use_row(step, step.op->slots[engine::CollectiveSlots::kMembers], Use::Mask);
+  } else if (engine::is_matrix(opcode)) {
+    if (rows_.any()) before_matrix(step);
   } else if (opcode != Opcode::BarrierReduce) {
     before_other(step);
   }

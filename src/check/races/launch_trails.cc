@@ -29,9 +29,8 @@ void append_joined(std::vector<Trail>& all, std::vector<std::vector<Trail>>& par
 
 }  // namespace
 
-std::vector<Trail> launch_trails(const GlobalShadow& shadow, std::vector<ReadMarks::Page> marks,
-                                 engine::WorkerPool& workers) {
-  const std::vector<GlobalShadow::Page> pages = shadow.pages();
+std::vector<Trail> launch_trails(std::span<const GlobalShadow::Page> pages,
+                                 std::vector<ReadMarks::Page> marks, engine::WorkerPool& workers) {
   std::ranges::sort(marks, {}, &ReadMarks::Page::key);
   const auto count = static_cast<uint32_t>(
       std::clamp<size_t>((pages.size() + marks.size()) / kPagesForAWorker, 1, workers.size()));

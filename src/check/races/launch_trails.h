@@ -6,8 +6,9 @@
 
 namespace wg::check {
 
-// `marks` are those of all the workers. The result does not depend on the size of the pool.
-[[nodiscard]] std::vector<Trail> launch_trails(const GlobalShadow& shadow,
+// `pages` are its shadow's, and `marks` those of all its workers. The result does not depend on the
+// size of the pool.
+[[nodiscard]] std::vector<Trail> launch_trails(std::span<const GlobalShadow::Page> pages,
                                                std::vector<ReadMarks::Page> marks,
                                                engine::WorkerPool& workers);
 

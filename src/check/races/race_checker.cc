@@ -32,12 +32,16 @@ class LaunchRaceChecker final : public LaunchChecker {
   }
 
   void sum_up(engine::WorkerPool& workers) override {
-    std::vector<ReadMarks::Page> marks;
-    for (const std::unique_ptr<RaceProbe>& probe : probes_) {
-      const std::span<const ReadMarks::Page> own = probe->read_marks().pages();
-      marks.insert(marks.end(), own.begin(), own.end());
-    }
-    trails_ = launch_trails(races_.shadow, std::move(marks), workers);
+    const auto pages_of = [&](auto marks_of) {
+      std::vector<ReadMarks::Page> all;
+      for (const std::unique_ptr<RaceProbe>& probe : probes_) {
+        const std::span<const ReadMarks::Page> own = (*probe.*marks_of)().pages();
+        all.insert(all.end(), own.begin(), own.end());
+      }
+      return all;
+    };
+    trails_ = launch_trails(races_.shadow.pages(), pages_of(&RaceProbe::read_marks), workers);
+    early_trails_ = launch_trails({}, pages_of(&RaceProbe::early_marks), workers);
   }
 
   void on_end(Ending /*ending*/) override {
@@ -48,10 +52,13 @@ class LaunchRaceChecker final : public LaunchChecker {
     const LaunchScene& launch = races_.launch;
     Footprint footprint{.operation = launch.operation,
                         .trails = std::move(*trails_),
-                        .kernel = std::string(launch.launch.kernel().entry().name)};
+                        .kernel = std::string(launch.launch.kernel().entry().name),
+                        .early_trails = std::move(early_trails_)};
     Tally all;
+    Tally misuses;
     for (const std::unique_ptr<RaceProbe>& probe : probes_) {
       all.take(probe->tally);
+      misuses.take(probe->misuses);
       if (probe->has_written_elsewhere) {
         targets_.is_known = false;
         launch.scene.sink.not_checked(
@@ -62,11 +69,12 @@ class LaunchRaceChecker final : public LaunchChecker {
       footprint.has_polled |= probe->has_polled;
       if (probe->is_past_limits) {
         launch.scene.sink.not_checked(
-            "races past 2^32 blocks, 2^32 synchronisations of one block, or 2^24 places in "
+            "races past 2^31 blocks, 2^32 synchronisations of one block, or 2^24 places in "
             "kernels");
       }
     }
     for (report::Finding& race : one_for_each_cause(all)) launch.report(std::move(race));
+    misuses.flush(launch);
     parents_.compare(footprint);
     parents_.keep(launch, footprint, races_.shadow, points_.take());
     streams_.add(std::move(footprint));
@@ -81,6 +89,7 @@ class LaunchRaceChecker final : public LaunchChecker {
   LaunchPoints points_;
   std::vector<std::unique_ptr<RaceProbe>> probes_;
   std::optional<std::vector<Trail>> trails_;
+  std::vector<Trail> early_trails_;
 };
 
 class RaceChecker final : public Checker {

@@ -46,6 +46,15 @@ void lower_mbarrier(Statement& statement, Builder& builder);
 // bulk_copy.cc
 void lower_bulk_copy(Statement& statement, Builder& builder);
 
+// tensor_maps.cc
+void lower_tensormap(Statement& statement, Builder& builder);
+
+// clusters.cc
+void lower_cluster_barrier(Statement& statement, Builder& builder);
+void lower_cluster_address(Statement& statement, Builder& builder);
+void lower_signalling(Lowering plain, Statement& statement, Builder& builder);
+void lower_grid_dependency(Statement& statement, Builder& builder);
+
 // collective.cc
 void lower_barrier(Statement& statement, Builder& builder);
 void lower_shuffle(Statement& statement, Builder& builder);
@@ -54,6 +63,14 @@ void lower_match(Statement& statement, Builder& builder);
 void lower_redux(Statement& statement, Builder& builder);
 void lower_elect(Statement& statement, Builder& builder);
 void lower_activemask(Statement& statement, Builder& builder);
+
+// mma.cc, wmma.cc, wgmma.cc, matrix_moves.cc
+void lower_mma(Statement& statement, Builder& builder);
+void lower_wmma(Statement& statement, Builder& builder);
+void lower_wgmma(Statement& statement, Builder& builder);
+void lower_ldmatrix(Statement& statement, Builder& builder);
+void lower_stmatrix(Statement& statement, Builder& builder);
+void lower_movmatrix(Statement& statement, Builder& builder);
 
 // control.cc
 void lower_branch(Statement& statement, Builder& builder);

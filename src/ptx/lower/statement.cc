@@ -59,7 +59,10 @@ Term read_address(Lexer& lexer) {
     if (lexer.at(Token::Kind::Dotted)) address.component = lexer.next().text;
     address.constant = displacement(lexer);
   }
-  require(!lexer.at(","));  // A texture's or a tensor's coordinates.
+  while (lexer.accept(",")) {
+    address.items.push_back(lexer.accept("{") ? read_list(lexer, Term::Kind::Vector, "}")
+                                              : read_scalar(lexer));
+  }
   lexer.expect("]");
   require(!lexer.at(Token::Kind::Dotted));
   return address;
@@ -84,6 +87,14 @@ bool Modifiers::take(std::string_view word) {
   if (found == words_.end()) return false;
   words_.erase(found);
   return true;
+}
+
+std::string_view Modifiers::take_if(bool (*test)(std::string_view)) {
+  const auto found = std::ranges::find_if(words_, test);
+  if (found == words_.end()) return {};
+  const std::string_view word = *found;
+  words_.erase(found);
+  return word;
 }
 
 ir::Type Modifiers::take_type() {
