@@ -34,6 +34,13 @@ def test_the_tour_has_no_findings(warpglass, package):
     assert (checked.returncode, checked.findings) == (0, []), checked.stderr
 
 
+@pytest.mark.parametrize("arch", ["sm_90", "sm_120"])
+def test_tritons_products_run_and_have_no_findings(warpglass, arch):
+    program, env = PROGRAMS / "triton_matmul.py", activated("triton")
+    checked = warpglass.check("python", program, options=["--arch", arch], env=env, timeout=800)
+    assert (checked.stdout, checked.findings) == ("passed\n", []), checked.stderr
+
+
 @each_package
 def test_a_profile_names_the_tours_lines(warpglass, package, tmp_path):
     tour, saved = PROGRAMS / f"{package}_tour.py", tmp_path / "profile.json"

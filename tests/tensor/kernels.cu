@@ -26,10 +26,10 @@ __global__ void product(const half* a, const half* b, float* d, int stride, int 
   FragmentB right;
   Sums sums;
   wmma::fill_fragment(sums, 0);
-  wmma::load_matrix_sync(left, a + threadIdx.x * step, stride);  // overrun stride origins lanes
+  wmma::load_matrix_sync(left, a + threadIdx.x * step, stride);  // overrun stride origins
   wmma::load_matrix_sync(right, b, 16);
-  wmma::mma_sync(sums, left, right, sums);                    // infinity multiply
-  wmma::store_matrix_sync(d, sums, 16, wmma::mem_row_major);  // store
+  wmma::mma_sync(sums, left, right, sums);  // infinity multiply
+  wmma::store_matrix_sync(d, sums, 16, wmma::mem_row_major);
 }
 
 static void multiply(const half* a, int stride = 16, int step = 0, int lanes = 32) {
@@ -87,15 +87,16 @@ __device__ uint32_t sum_of_matrices(uint32_t row) {
   return r[0] + r[1] + r[2] + r[3];
 }
 
+__device__ void store_twice(uint32_t row, uint32_t part) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %1};" ::"r"(row), "r"(part));
+}
+
 // The second warp reads what the first has written. Lanes that name no row give a wild address.
 __global__ void handed_over(uint32_t* out, bool waits, int skew) {
   __shared__ __align__(16) uint32_t tile[72];
   const uint32_t lane = threadIdx.x % 32;
   const uint32_t row = lane < 16 ? in_shared(tile) + 16 * lane : 0xdead'0001;
-  if (threadIdx.x < 32) {
-    asm volatile("stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %1};" ::"r"(row),
-                 "r"(lane));  // barrier
-  }
+  if (threadIdx.x < 32) store_twice(row, lane);  // barrier
   if (waits) __syncthreads();
   if (threadIdx.x >= 32) out[lane] = sum_of_matrices<2>(row + skew);  // barrier row
 }
@@ -151,14 +152,14 @@ __global__ void pipeline(float* out) {
   __shared__ __align__(128) half a[1024];
   __shared__ __align__(128) half b[2][128];
   for (int i = threadIdx.x; i < 1024; i += 128) a[i] = 1;
+  const half* left = a + (kBug == kDescriptor ? 64 : 0);
   float d[4];
 #pragma unroll
   for (int round = 0; round < 4; ++round) {
     half* stage = b[kBug == kRefill ? 0 : round % 2];
     stage[threadIdx.x] = round;  // refill
     publish();
-    start_product(d, a + (kBug == kDescriptor ? 64 : 0), stage,
-                  round);  // refill early_sum descriptor
+    start_product(d, left, stage, round);  // refill early_sum descriptor
     wait_for<1>(d);
   }
   if (kBug != kEarlySum) wait_for<0>(d);

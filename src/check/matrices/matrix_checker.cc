@@ -55,6 +55,7 @@ class MatrixProbe final : public Probe {
           .message = "the result of a wgmma is used before it has been waited for",
           .places = {place(step, warp, Role::Use, "used"),
                      launch_.place(Role::Origin, "the product starts", product)},
+          .notes = {"PTX leaves this undefined; ptxas may add the wait itself, which costs speed"},
           .help =
               "put wgmma.commit_group and then wgmma.wait_group before the use; the wait's number "
               "is how many of the newest groups may still be running"};

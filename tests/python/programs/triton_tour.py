@@ -1,4 +1,4 @@
-"""What an introduction to Triton covers, short of tensor cores. Each part checks its result."""
+"""What an introduction to Triton covers, but for products. Each part checks its result."""
 
 import torch
 import triton
