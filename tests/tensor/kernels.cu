@@ -91,7 +91,7 @@ __device__ void store_twice(uint32_t row, uint32_t part) {
   asm volatile("stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %1};" ::"r"(row), "r"(part));
 }
 
-// The second warp reads what the first has written. Lanes that name no row give a wild address.
+// The second warp reads what the first has written. Half the lanes give a wild address.
 __global__ void handed_over(uint32_t* out, bool waits, int skew) {
   __shared__ __align__(16) uint32_t tile[72];
   const uint32_t lane = threadIdx.x % 32;
@@ -177,3 +177,15 @@ TWINS(refill) { run_pipeline<kRefill>(planted); }
 TWINS(early_sum) { run_pipeline<kEarlySum>(planted); }
 TWINS(descriptor) { run_pipeline<kDescriptor>(planted); }
 SCENARIO(half_a_warpgroup) { run_pipeline<kNone>(true, 64); }
+
+// As in CUTLASS's epilogues, every lane of the warp issues the store.
+__global__ void store_tile(float* out, int step) {
+  __shared__ __align__(16) float tile[160];
+  for (int i = threadIdx.x; i < 160; i += 32) tile[i] = i;
+  publish();
+  const uint32_t from = in_shared(tile) + threadIdx.x * step;
+  asm("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 128;" ::"l"(out), "r"(from));
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
+}
+
+TWINS(epilogue) { store_tile<<<1, 32>>>(unwritten<float>(32), planted ? 16 : 0); }

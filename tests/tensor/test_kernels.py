@@ -54,6 +54,12 @@ def test_a_bug_is_reported_at_its_lines(warpglass, program, name):
     assert marked_lines(SOURCE, name) <= named_lines(finding, SOURCE)
 
 
+def test_lanes_may_issue_one_store_together(warpglass, program):
+    assert warpglass.check(program, "epilogue").findings == []
+    [race] = warpglass.check(program, "planted_epilogue").findings
+    assert "two bulk writes" in race["message"]
+
+
 def test_part_of_a_warp(warpglass, program):
     errors = warpglass.check(program, "planted_lanes").errors
     assert {error["message"] for error in errors} == {
@@ -86,6 +92,12 @@ def test_a_warpgroups_operands_are_no_requests(counts):
         "barriers": 4 * 4,
     }
     assert {name: kernel["counts"][name] for name in wanted} == wanted
+
+
+def test_ldmatrix_costs_what_an_h100_counts(counts):
+    names = ("shared_load_requests", "shared_load_wavefronts", "shared_load_conflicts")
+    found = [tuple(kernel["counts"][name] for name in names) for kernel in counts("banks")]
+    assert sorted(found) == [(7, 18, 11), (7, 36, 22), (7, 72, 44)]
 
 
 def test_gdb_steps_over_a_product_and_back(warpglass, compile_cuda):

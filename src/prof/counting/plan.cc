@@ -125,6 +125,7 @@ void weigh_op(const engine::Op& op, const ir::Instruction& written, LineId line,
 }
 
 BankUse bank_use(const engine::Op& op, const ir::Instruction& written, uint32_t architecture) {
+  if (mnemonic(written).starts_with("ldmatrix")) return BankUse::MatrixLoad;
   if (written.opcode == Opcode::Load) return BankUse::Load;
   if (written.opcode == Opcode::Store) return BankUse::Store;
   if (written.combine == ir::Combine::CompareSwap) return BankUse::CompareSwap;

@@ -34,6 +34,7 @@ struct RequestCost {
 
 enum class BankUse : uint8_t {
   Load,
+  MatrixLoad,  // Takes a turn for each matrix, even where rows are the same.
   Store,
   Atomic,
   CompareSwap,  // An atomic that brings two values for each lane.
