@@ -94,13 +94,13 @@ __global__ void drain(int* out, Slip slip) {
     if (slip != kUnwritten) tiles[round % 2][threadIdx.x] = round;  // tile_write
     if (slip != kNoFence) proxy_fence();
     __syncthreads();
-    if (threadIdx.x == 0) {
+    if (threadIdx.x < 32) {  // As in CUTLASS, a whole warp issues the same store.
       store_bulk(out + round * 64, tiles[round % 2], sizeof tiles[0]);  // tile_store
       slip == kOneTooLate ? await_reads<2>() : await_reads<1>();
     }
     __syncthreads();
   }
-  if (threadIdx.x != 0) return;
+  if (threadIdx.x != 0 || slip == kLeavesEarly) return;
   slip == kNoWait ? await_reads() : await_groups();
   if (out[255] != 3) out[256] = 1;  // drained_read
 }
@@ -139,6 +139,33 @@ __global__ void consume(const int* data, int* out, Slip slip) {
   out[threadIdx.x] = 0;
   if (slip != kNoWait) cudaGridDependencySynchronize();
   out[threadIdx.x] = data[threadIdx.x];  // consume
+}
+
+// A value goes round each cluster many times, and each block adds one to it.
+__global__ void relay(int* out, int rounds) {
+  __shared__ int inbox[32];
+  __shared__ uint64_t full;
+  const cg::cluster_group cluster = cg::this_cluster();
+  const unsigned rank = cluster.block_rank();
+  const unsigned next = (rank + 1) % cluster.num_blocks();
+  if (threadIdx.x == 0) init(&full, 32);
+  inbox[threadIdx.x] = blockIdx.x;
+  cluster.sync();
+  for (int round = 0; round < rounds; ++round) {
+    if (rank != 0 || round != 0) wait(&full, (round - (rank == 0)) % 2);
+    cluster.map_shared_rank(inbox, next)[threadIdx.x] = inbox[threadIdx.x] + 1;
+    arrive_in(&full, next);
+  }
+  if (rank != 0) return;
+  wait(&full, (rounds - 1) % 2);
+  out[blockIdx.x / cluster.num_blocks() * 32 + threadIdx.x] = inbox[threadIdx.x];
+}
+
+SCENARIO(fine_relay) {
+  int* out = unwritten<int>(12 * 32);
+  launch(relay, 36, 32, 3, out, 20);
+  const std::vector<int> sums = download(out, 12 * 32);
+  for (int i = 0; i < 12 * 32; ++i) expect(sums[i] == i / 32 * 3 + 60);
 }
 
 void run_ring(Slip slip) {
@@ -194,6 +221,7 @@ SCENARIO(fine_drain) { run_drain(kNone); }
 SCENARIO(drain_waits_too_little) { run_drain(kOneTooLate); }
 SCENARIO(drain_awaits_only_reads) { run_drain(kNoWait); }
 SCENARIO(drain_with_no_fence) { run_drain(kNoFence); }
+SCENARIO(drain_leaves_early) { run_drain(kLeavesEarly); }
 SCENARIO(drain_unwritten) { run_drain(kUnwritten); }
 SCENARIO(fine_multicast) { run_share(kNone); }
 SCENARIO(multicast_with_no_wait) { run_share(kNoWait); }

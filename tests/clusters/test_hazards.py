@@ -1,5 +1,6 @@
 """`check` knows the rules of clusters and bulk copies, and `prof` counts kernels that use them."""
 
+import json
 import re
 from pathlib import Path
 
@@ -32,6 +33,7 @@ MISTAKES = {
     "drain_waits_too_little": ("race", UNAWAITED, "tile_write tile_store"),
     "drain_awaits_only_reads": ("race", UNAWAITED, "tile_store drained_read"),
     "drain_with_no_fence": ("race", "no proxy fence", "tile_write tile_store"),
+    "drain_leaves_early": ("race", "a block exits while a bulk copy", "tile_store"),
     "drain_unwritten": ("uninitialized", "shared `tiles`", "tile_store drained_read"),
     "multicast_with_no_wait": ("race", "bulk write", "share_load share_read"),
     "multicast_to_exited_block": ("use-after-free", "which may have exited", "share_load"),
@@ -65,10 +67,24 @@ def test_correct_kernel_is_quiet(warpglass, build, scenario, schedule):
     assert (done.findings, done.returncode) == ([], 0), done.stderr
 
 
+@pytest.mark.parametrize("compiling", ["off", "always"])
+@pytest.mark.parametrize("scenario", ["fine_ring", "fine_relay"])
+def test_later_clusters_reach_their_own_blocks(warpglass, build, scenario, compiling):
+    done = warpglass.run("-j1", build(SOURCE.name), scenario, env={"WARPGLASS_COMPILE": compiling})
+    assert (done.stdout, done.stderr) == ("done\n", "")
+
+
 @pytest.mark.parametrize(
-    ("scenario", "kernel"), [("fine_ring", "ring"), ("fine_pipeline", "pipeline")]
+    ("scenario", "counter", "count"),
+    [
+        ("fine_pipeline", "global_load_sectors", 6 * 128 // 32),
+        ("fine_multicast", "global_load_bytes", 2 * 128),
+        ("fine_corner", "global_load_bytes", 4 * 4 * 4),
+        ("fine_drain", "global_store_requests", 4 * 2),
+    ],
 )
-def test_profile_has_the_kernel(warpglass, build, tmp_path, scenario, kernel):
-    done = warpglass("prof", build(SOURCE.name), scenario, cwd=tmp_path)
-    assert (done.stdout, done.returncode) == ("done\n", 0)
-    assert kernel in done.stderr
+def test_profile_counts_what_copies_move(warpglass, build, tmp_path, scenario, counter, count):
+    path = tmp_path / "profile.json"
+    assert warpglass("prof", "--json", path, build(SOURCE.name), scenario).returncode == 0
+    [kernel] = json.loads(path.read_text())["kernels"]
+    assert kernel["counts"][counter] == count

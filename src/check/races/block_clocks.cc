@@ -98,6 +98,13 @@ bool BlockClocks::is_seen(Epoch earlier, uint32_t thread) const {
           (covers(view->seen.to_block, earlier) || covers(view->seen.to_device, earlier)));
 }
 
+bool BlockClocks::is_known_to_any(Epoch earlier, uint32_t threads) const {
+  for (uint32_t thread = 0; thread < threads; ++thread) {
+    if (ordered(earlier, thread) || is_seen(earlier, thread)) return true;
+  }
+  return false;
+}
+
 void BlockClocks::add_lanes(Knowledge& knowledge, Lanes lanes, Time before) const {
   if (lanes.mask == kAllLanes) return knowledge.add(Threads::warp(block_, lanes.warp), before);
   for (const uint32_t lane : SetBits(lanes.mask)) {

@@ -65,6 +65,9 @@ class BlockClocks {
   // Whether a fence would now make it so.
   [[nodiscard]] bool is_seen(Epoch earlier, uint32_t thread) const;
 
+  // Whether either holds for one of the block's threads.
+  [[nodiscard]] bool is_known_to_any(Epoch earlier, uint32_t threads) const;
+
   void on_full_barrier();
   // For a barrier that leaves warps out, or at which some do not wait. `warps` has a bit for each.
   void on_arrival(uint32_t barrier, Lanes lanes);

@@ -36,13 +36,6 @@ void note(Lapse lapse, const Guest& guest, engine::Block& host, const LaunchScen
   });
 }
 
-bool is_known_to_any(Epoch epoch, const BlockClocks& clocks, uint32_t threads) {
-  for (uint32_t thread = 0; thread < threads; ++thread) {
-    if (clocks.ordered(epoch, thread) || clocks.is_seen(epoch, thread)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 void ClusterGuests::admit(const Guest& guest, const ClusterGuests& home, engine::Block& host,
@@ -63,7 +56,7 @@ void ClusterGuests::on_end(engine::Block& host, const BlockClocks& clocks,
                            const LaunchScene& launch, Tally& tally) const {
   const uint32_t threads = launch.launch.config().block.count();
   for (const auto& [key, guest] : guests_) {
-    if (guest.phase < awaited_phases_ || is_known_to_any(guest.epoch, clocks, threads)) continue;
+    if (guest.phase < awaited_phases_ || clocks.is_known_to_any(guest.epoch, threads)) continue;
     note(Lapse::Late, guest, host, launch, tally);
   }
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "check/races/block_clocks.h"
+#include "check/sites.h"
 #include "engine/address_space.h"
 
 namespace wg::check {
@@ -39,15 +40,23 @@ class AgentRoll {
 
 // Those of one block.
 struct CopyAgents {
+  // The latest copy that used the block's own shared memory.
+  struct Latest {
+    Site site = Site::None;
+    Epoch epoch;
+  };
+
   struct ForBarrier {
     uint32_t agent = 0;
     Time time = 0;  // Of its latest copy.
+    Latest latest;
   };
 
   struct ForGroups {
     uint32_t reader = 0;
     uint32_t writer = 0;
     Time time = 1;  // Each group is one later than the last, and this is the open one.
+    Latest latest;
   };
 
   std::unordered_map<engine::Address, ForBarrier> by_barrier;

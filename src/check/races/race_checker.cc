@@ -52,6 +52,10 @@ class LaunchRaceChecker final : public LaunchChecker {
       }
       footprint.has_released |= probe->has_released;
       footprint.has_polled |= probe->has_polled;
+      if (probe->has_widened_scope) {
+        launch.scene.sink.not_checked(
+            "races between clusters whose atomics have the scope of one cluster");
+      }
       if (probe->is_past_limits) {
         launch.scene.sink.not_checked(
             "races past 2^31 blocks, 2^32 synchronisations of one block, or 2^24 places in "

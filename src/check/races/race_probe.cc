@@ -240,6 +240,10 @@ void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
 
 void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
   const Manner manner = visit.pattern.manner;
+  if (visit.step.instruction().scope == ir::Scope::Cluster) {
+    const engine::LaunchConfig& config = shared_.launch.launch.config();
+    has_widened_scope |= config.cluster.count() > 1 && config.clusters() > 1;
+  }
   for (const Piece& piece : visit.block.is_early ? pieces : pieces.first(0)) {
     early_marks.mark(visit.pattern, piece.address, piece.bytes());
   }

@@ -50,6 +50,7 @@ class RaceProbe final : public Probe {
   bool has_released = false;
   bool has_polled = false;
   bool is_past_limits = false;
+  bool has_widened_scope = false;  // It took a cluster's atomics for the device's.
   // Reads of objects that the launch was not expected to write, and whether it did after all.
   ReadMarks read_marks;
   bool has_written_elsewhere = false;
@@ -111,6 +112,7 @@ class RaceProbe final : public Probe {
   void note_copy(const Step& step, const engine::BulkCopy& copy, BlockState& block);
   void look_for_proxy_fence(const Step& step, std::span<const engine::Piece> sources,
                             BlockState& block);
+  void look_for_unawaited_copies(const BlockState& block);
   void note_copy_ordering(const Step& step, BlockState& block);
 
   LaunchRaces& shared_;

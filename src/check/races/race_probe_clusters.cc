@@ -34,8 +34,9 @@ void for_each_barrier(const Step& step, Visit visit) {
 }  // namespace
 
 void RaceProbe::on_block_end(engine::Block& block) {
-  if (block.cluster.size == 1) return;
+  if (!keeps_shared_past_) return;
   const BlockState& state = *blocks_[block.slot];
+  look_for_unawaited_copies(state);
   state.guests.on_end(block, state.clocks, shared_.launch, misuses);
 }
 

@@ -47,6 +47,7 @@ void RaceProbe::note_copy(const Step& step, const BulkCopy& copy, BlockState& bl
   is_past_limits |= site >= Record::kMostSites || block.clocks.now() == BlockClocks::kEndOfTime;
   if (is_past_limits) return;
   const Lanes issuer{step.gang().first_warp + copy.warp, 1U << copy.lane};
+  const uint32_t thread = step.thread(copy.warp, copy.lane).thread;
   const auto hire = [&](uint32_t& agent) {
     if (agent == 0) agent = shared_.agents.enlist(block.clocks.block());
     return agent;
@@ -56,14 +57,20 @@ void RaceProbe::note_copy(const Step& step, const BulkCopy& copy, BlockState& bl
   const Manner atomic{.kind = AccessKind::Atomic, .strength = Strength::Device};
   if (step.instruction().combine != ir::Combine::None) write.manner = atomic;
   if (copy.barriers.empty()) {
-    CopyAgents::ForGroups& own = block.agents.by_thread[step.thread(copy.warp, copy.lane).thread];
+    CopyAgents::ForGroups& own = block.agents.by_thread[thread];
     read.block = hire(own.reader);
     write.block = hire(own.writer);
     read.time = write.time = own.time;
+    own.latest = {step.site(), {read.block, thread, read.time}};
   } else {
     CopyAgents::ForBarrier& own = block.agents.by_barrier[copy.barriers.front()];
     read.block = write.block = hire(own.agent);
     read.time = write.time = ++own.time;
+    const auto is_own = [&](Address barrier) {
+      return engine::owner_of(step.block(), barrier).block == &step.block();
+    };
+    if (std::ranges::any_of(copy.barriers, is_own))
+      own.latest = {step.site(), {read.block, thread, read.time}};
   }
 
   Visit visit{step, block, {block.clocks, block.span, arena_, races_}};
@@ -135,6 +142,28 @@ void RaceProbe::look_for_proxy_fence(const Step& step, std::span<const Piece> so
       });
     }
   }
+}
+
+void RaceProbe::look_for_unawaited_copies(const BlockState& block) {
+  const LaunchScene& launch = shared_.launch;
+  const auto look = [&](const CopyAgents::Latest& copy, const char* help) {
+    if (copy.site == Site::None ||
+        block.clocks.is_known_to_any(copy.epoch, launch.launch.config().block.count()))
+      return;
+    misuses.note({copy.site, copy.site, 0}, 1, [&] {
+      return report::Finding{
+          .kind = report::Kind::Race,
+          .severity = report::Severity::Warning,
+          .message = "a block exits while a bulk copy may still be using its shared memory",
+          .places = {launch.place(report::Role::Instruction, "issued", copy.site,
+                                  {block.clocks.block(), copy.epoch.thread})},
+          .help = help};
+    });
+  };
+  for (const auto& [barrier, own] : block.agents.by_barrier)
+    look(own.latest, "let a thread wait at the copy's barrier before it exits");
+  for (const auto& [thread, own] : block.agents.by_thread)
+    look(own.latest, "commit the group, and call cp.async.bulk.wait_group.read 0 before the exit");
 }
 
 void RaceProbe::note_copy_ordering(const Step& step, BlockState& block) {

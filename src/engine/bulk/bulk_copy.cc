@@ -77,7 +77,7 @@ const Op* copy_in_bulk(Cursor& cursor, const Op* op) {
   const ir::Combine combine = op->instruction->combine;
   const bool reduces = combine != ir::Combine::None;
   for (uint32_t warp = cursor.first; warp < cursor.end; ++warp) {
-    for (const uint32_t lane : SetBits(cursor.active[warp])) {
+    for (const uint32_t lane : SetBits(lanes_that_copy(cursor, op, warp))) {
       CopyPlanner plan(cursor, op, warp, lane);
       const Reduction reduction =
           reduces ? reduction_for(combine, plan.copy.type, plan.flushes) : nullptr;

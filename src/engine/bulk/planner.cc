@@ -151,10 +151,30 @@ void CopyPlanner::refuse(std::string why) {
   fault = {.kind = Fault::Kind::BadCopy, .detail = std::move(why)};
 }
 
+LaneMask lanes_that_copy(const Cursor& cursor, const Op* op, uint32_t warp) {
+  const ir::Instruction& instruction = *op->instruction;
+  const LaneMask active = cursor.active[warp];
+  if (instruction.space != ir::Space::Global || instruction.combine != ir::Combine::None)
+    return active;
+  const auto value = [&](size_t slot, uint32_t lane) -> uint64_t {
+    if (slot < BulkSlots::kBlocks) return read_lane<uint64_t>(cursor, op->slots[slot], warp, lane);
+    return read_lane<uint32_t>(cursor, op->slots[slot], warp, lane);
+  };
+  LaneMask distinct = 0;
+  for (const uint32_t lane : SetBits(active)) {
+    bool differs = distinct == 0;
+    for (size_t slot = 0; !differs && slot < instruction.sources.size(); ++slot) {
+      differs = value(slot, lane) != value(slot, std::bit_width(distinct) - 1);
+    }
+    distinct |= LaneMask{differs} << lane;
+  }
+  return distinct;
+}
+
 std::vector<BulkCopy> describe_bulk_copies(Cursor& cursor, const Op* op) {
   std::vector<BulkCopy> copies;
   for (uint32_t warp = cursor.first; warp < cursor.end; ++warp) {
-    for (const uint32_t lane : SetBits(cursor.active[warp])) {
+    for (const uint32_t lane : SetBits(lanes_that_copy(cursor, op, warp))) {
       CopyPlanner planner(cursor, op, warp, lane);
       if (planner.fault) return copies;
       copies.push_back(std::move(planner.copy));

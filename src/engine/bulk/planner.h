@@ -16,6 +16,10 @@ struct BulkSlots {
   enum : uint8_t { kTile = kTo, kMap = kFrom, kCoordinates = kSize, kOffsets = kCoordinates + 5 };
 };
 
+// The running lanes of a warp, less those whose plain store is the same as the lane's before them.
+// CUTLASS has a whole warp issue each store.
+[[nodiscard]] LaneMask lanes_that_copy(const Cursor& cursor, const Op* op, uint32_t warp);
+
 class CopyPlanner {
  public:
   CopyPlanner(Cursor& cursor, const Op* op, uint32_t warp, uint32_t lane);

@@ -68,7 +68,8 @@ const Op* is_in_space(Cursor& cursor, const Op* op) {
       return space == ir::Space::Global || space == ir::Space::Arguments;
     if (asked == ir::Space::Shared && op->instruction->scope != ir::Scope::Cluster) {
       Block& block = cursor.executor->block();
-      return space == asked && owner_of(block, address).block == &block;
+      return space == asked && owner_of(block, address).block == &block &&
+             !is_in_absent_block(address);
     }
     if (asked != ir::Space::Constant || space != ir::Space::Global) return space == asked;
     const Span span = cursor.executor->span_at(address);

@@ -130,6 +130,8 @@ struct CountedRun {
     } else if (duty.kind == Duty::Kind::Fork) {
       function.visits[duty.stretch].partings +=
           warps_split_by(cursor.active, cursor.predicate(op->slots[0]));
+    } else if (duty.kind == Duty::Kind::Bulk) {
+      tally.bulk_.count(plan.line_of(op - ops), cursor, op);
     } else if (duty.kind == Duty::Kind::Switch) {
       function.visits[duty.stretch].partings += warps_parting_at_switch(cursor, op, plan.code);
     } else {

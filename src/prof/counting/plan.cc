@@ -195,6 +195,8 @@ void Plan::assign(Duty& duty, uint32_t index, const MergedAccesses& merged, uint
     duty.kind = Duty::Kind::Copy;
     sites.push_back({line_of(index), RequestKind::Load, Space::Global, 1, BankUse::Load, size});
     sites.push_back({line_of(index), RequestKind::Store, Space::Shared, 0, BankUse::Store, size});
+  } else if (opcode == Opcode::BulkCopy || opcode == Opcode::TensorCopy) {
+    duty.kind = Duty::Kind::Bulk;
   } else if (opcode == Opcode::Call) {
     duty.kind = Duty::Kind::Call;
   } else if (is_conditional_branch(op, written)) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/monitor.h"
+#include "prof/counting/bulk_traffic.h"
 #include "prof/counting/plans.h"
 #include "prof/counting/site_tally.h"
 
@@ -65,6 +66,7 @@ class WorkerTally final : public engine::Monitor {
   std::vector<std::pair<Function*, uint32_t>> visited_;  // Stretches.
   std::vector<SiteTally*> used_sites_;
   Undone undone_;
+  BulkTraffic bulk_;
   AtomicQueues::Batch atomics_;
 };
 
