@@ -38,12 +38,27 @@ inline constexpr int32_t kOfNoNumber = 2000;
 inline constexpr int32_t kLeastTop = -100;
 inline constexpr int32_t kMostTop = 120;
 
+// The processor has an instruction for this.
+HWY_INLINE void widen_halves(const uint32_t* words, uint32_t shift, float* to) {
+  const IntTag ints;
+  for (size_t lane = 0; lane < kLanes; lane += hn::Lanes(ints)) {
+    const Ints pairs = hn::Load(ints, reinterpret_cast<const int32_t*>(words + lane));
+    const auto halves =
+        hn::DemoteTo(hn::Rebind<uint16_t, IntTag>{},
+                     hn::ShiftRightSame(pairs, static_cast<int>(shift)) & hn::Set(ints, 0xffff));
+    hn::Store(hn::PromoteTo(FloatTag{}, hn::BitCast(hn::Rebind<hwy::float16_t, IntTag>{}, halves)),
+              FloatTag{}, to + lane);
+  }
+}
+
 template <ir::Element kElement>
 HWY_INLINE void unpack_as(const uint32_t* HWY_RESTRICT words, Numbers* HWY_RESTRICT to) {
   for (uint32_t part = 0; part < per_register(kElement); ++part) {
+    const uint32_t shift = part * bits_of(kElement);
+    if (kElement == ir::Element::F16) widen_halves(words, shift, to[part].values);
     for (uint32_t lane = 0; lane < kLanes; ++lane) {
-      const float value = value_of<kElement>(words[lane] >> part * bits_of(kElement));
-      to[part].values[lane] = value;
+      float& value = to[part].values[lane];
+      if (kElement != ir::Element::F16) value = value_of<kElement>(words[lane] >> shift);
       if (!is_float(kElement)) continue;
       const auto size = static_cast<int32_t>(std::bit_cast<uint32_t>(value) & ~0U >> 1);
       const int32_t own = (size >> 23) - 127;

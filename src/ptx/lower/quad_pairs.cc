@@ -1,5 +1,7 @@
 #include "ptx/lower/quad_pairs.h"
 
+#include <utility>
+
 namespace wg::ptx {
 namespace {
 
@@ -64,6 +66,16 @@ class QuadPairs {
   Builder& builder_;
 };
 
+Operand rounded(Opcode opcode, Operands sources, Builder& builder) {
+  const Operand result = builder.temporary(Type::F32);
+  builder.emit({.opcode = opcode,
+                .type = Type::F32,
+                .rounding = ir::Rounding::Nearest,
+                .results = {result},
+                .sources = std::move(sources)});
+  return result;
+}
+
 }  // namespace
 
 void lower_quad_pairs(Statement& statement, Element d, Element c, Builder& builder) {
@@ -77,30 +89,32 @@ void lower_quad_pairs(Statement& statement, Element d, Element c, Builder& build
   const Operands addends = fragment_sources(operands[3], c, kSums / per_register(c), builder);
 
   QuadPairs pairs(builder);
-  const Operands sums = temporaries(kSums, Type::F32, builder);
+  Operands sums;
   for (uint32_t i = 0; i < kSums; ++i) {
     const Index row = d == Element::F16 ? Index{7, 0} : Index{5, i & 2};
     const Index column = d == Element::F16 ? Index{0, i} : Index{2, i & 5};
     const Operand addend = c == Element::F16 ? pairs.element(addends, row, column) : addends[i];
-    Operand sum = Operand::immediate(d == Element::F16 ? kMinusZero : 0);
-    for (uint32_t step = 0; step < kDepth; ++step) {
-      builder.emit({.opcode = Opcode::FusedMultiplyAdd,
-                    .type = Type::F32,
-                    .rounding = ir::Rounding::Nearest,
-                    .results = {sums[i]},
-                    .sources = {pairs.factor(a, a_has_lines, row, step),
-                                pairs.factor(b, b_has_lines, column, step), sum}});
-      sum = sums[i];
+    const auto products = [&](uint32_t first, uint32_t end, uint32_t start) {
+      Operand sum = Operand::immediate(start);
+      for (uint32_t step = first; step < end; ++step) {
+        sum = rounded(Opcode::FusedMultiplyAdd,
+                      {pairs.factor(a, a_has_lines, row, step),
+                       pairs.factor(b, b_has_lines, column, step), sum},
+                      builder);
+      }
+      return sum;
+    };
+    if (d == Element::F16) {
+      const Operand half = rounded(Opcode::Add, {products(0, 2, kMinusZero), addend}, builder);
+      sums.push_back(rounded(Opcode::Add, {half, products(2, kDepth, kMinusZero)}, builder));
+    } else {
+      sums.push_back(rounded(Opcode::Add, {products(0, kDepth, 0), addend}, builder));
     }
-    builder.emit({.opcode = Opcode::Add,
-                  .type = Type::F32,
-                  .rounding = ir::Rounding::Nearest,
-                  .results = {sum},
-                  .sources = {sum, addend}});
   }
   if (d == Element::F16) return narrow_to_halves(results, sums, builder);
-  for (uint32_t i = 0; i < kSums; ++i)
+  for (uint32_t i = 0; i < kSums; ++i) {
     builder.emit(Opcode::Move, Type::B32, {results[i]}, {sums[i]});
+  }
 }
 
 }  // namespace wg::ptx
