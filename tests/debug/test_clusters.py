@@ -14,7 +14,7 @@ def cluster(warpglass: Warpglass, compile_cuda: CudaCompiler) -> Debugger:
 def test_stepping_passes_the_barrier_and_sees_both_blocks(cluster: Debugger) -> None:
     *_, stepped, _, _, _, own, far, _, _, other, end = cluster(
         *(f"tbreak {at('cluster_meets')} if blockIdx.x == 2", "run", "next", "next", "next"),
-        *("next", "print inbox[5]", "print far[5]", "cuda block 3", "up 99"),
+        *("next", "print inbox[5]", "print far[5]", "cuda block 3", "up 4"),
         *("print inbox[5]", "continue"),
     )
     assert stopped_at(stepped) == "cluster_sends"

@@ -39,7 +39,7 @@ def test_a_correct_graph_is_quiet(warpglass: Warpglass, program: Path, name: str
 
 def test_check_admits_to_a_programmatic_edge(warpglass: Warpglass, program: Path) -> None:
     checked = warpglass.check(program, "errors_of_construction")
-    assert "races across programmatic dependencies" in checked.stderr
+    assert "races across programmatic events and edges" in checked.stderr
 
 
 def test_two_devices(warpglass: Warpglass, program: Path) -> None:

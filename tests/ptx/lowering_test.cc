@@ -208,7 +208,7 @@ TEST(Lowering, WhatIsNotKnownIsUnsupportedAndKeepsItsText) {
            "add.rn.rz.f32 a, b, c",
            "ld.global.novel.u32 a, [x]",
            "ld.global.u32 a, [s]",
-           "cvt.rn.satfinite.e4m3x2.f32 h, a, b",
+           "cvt.rn.satfinite.e2m1x2.f32 h, a, b",
            "tex.2d.v4.f32.f32 {a, b, c, d}, [picture, {a, b}]",
            "st.bulk.weak [x], 64, 0",
            "atom.exch.b128 w, [x], w",

@@ -99,6 +99,16 @@ class Describer {
     return launch_.scene.sites.stack(side.site).front().get().combine == ir::Combine::CompareSwap;
   }
 
+  // The bulk loads of thrust::transform and cub::DeviceTransform.
+  [[nodiscard]] bool is_rounded_out(const Side& side) const {
+    if (!side.is_bulk || side.manner.writes()) return false;
+    const report::Place place = launch_.place(report::Role::Read, "", side.site);
+    return std::ranges::any_of(place.frames, [](const report::Frame& frame) {
+      return frame.function.starts_with("cub::") &&
+             frame.function.find("::transform::") != std::string::npos;
+    });
+  }
+
   void say(std::string_view why, std::string help) {
     finding_.message = fmt::format("{} of {} {}", pair_, element_, why);
     finding_.help = std::move(help);
@@ -218,6 +228,14 @@ class Describer {
       finding_.severity = report::Severity::Warning;
       finding_.notes = {"this is harmless if the value is only a first guess for atomicCAS"};
       finding_.help = "make the read a relaxed atomic load";
+    } else if (is_rounded_out(earlier_) || is_rounded_out(later_)) {
+      finding_.severity = report::Severity::Warning;
+      finding_.notes = {
+          "CUB rounds each tile out to whole lines, and ignores the extra bytes; this is harmless "
+          "if the output is exactly the input"};
+      finding_.help =
+          "align the range to 128 bytes; if the output is the input shifted, write to another "
+          "buffer";
     }
   }
 
