@@ -19,8 +19,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # A folder may use only folders that come before it here.
-set(WARPGLASS_LAYERS error assets ir ptx engine wire nvtx report profile device stacks check
-                     prof gpu forward debug remote ui cli client)
+set(WARPGLASS_LAYERS error assets ir ptx engine wire spirv vulkan nvtx report profile device
+                     stacks check prof gpu forward debug remote ui cli client)
 foreach(layer IN LISTS WARPGLASS_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()

@@ -12,6 +12,7 @@
 #include "check/host/pool_checker.h"
 #include "check/host/spelling.h"
 #include "check/host/stream_order.h"
+#include "check/memory/index_checker.h"
 
 namespace wg::check {
 namespace {
@@ -38,6 +39,7 @@ class CheckedProcess final : public device::Listener {
                             make_race_checker, make_progress_checker}) {
       add(make(scene_));
     }
+    add(make_index_checker());
     if (options.nan) add(make_nan_checker(scene_));
     add(make_inner_call_checker());
     add(make_host_signal_checker(subject.clocks));

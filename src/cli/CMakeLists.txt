@@ -15,7 +15,7 @@ add_executable(warpglass main.cc older_glibc.cc)
 set_target_properties(warpglass PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPGLASS_BIN_DIR})
 target_link_libraries(warpglass PRIVATE wg_cli)
 target_link_options(warpglass PRIVATE -static-libstdc++ -static-libgcc)
-add_dependencies(warpglass warpglass-client warpglass-driver-alias)
+add_dependencies(warpglass warpglass-vulkan-layer warpglass-client warpglass-driver-alias)
 install(TARGETS warpglass RUNTIME DESTINATION bin)
 
 # These names stay off the default PATH, where they would hide NVIDIA's own tools.

@@ -6,10 +6,12 @@
 
 #include "debug/memory_requests.h"
 #include "debug/remote/hex.h"
+#include "debug/shader_requests.h"
 #include "debug/stop_requests.h"
 #include "debug/symbols/source_name.h"
 #include "debug/symbols/symbol_file.h"
 #include "debug/view_requests.h"
+#include "device/shaders/invocation.h"
 #include "error/error.h"
 
 namespace wg::debug {
@@ -30,9 +32,9 @@ std::string text_of(uint64_t number) { return fmt::format("{:x}", number); }
 std::string detail_of(std::span<const CodeImage* const> images) {
   std::string detail = "none";
   for (const CodeImage* image : images) {
-    for (ptx::UnitId unit = 0; unit < image->module().units().size(); ++unit) {
-      if (image->module().units()[unit].has_debug_info) return "full";
-      if (!image->module().files(unit).empty()) detail = "lines";
+    for (ptx::UnitId unit = 0; unit < image->unit_count(); ++unit) {
+      if (image->shader() != nullptr || image->linked()->units()[unit].has_debug_info) return "full";
+      if (!image->linked()->files(unit).empty()) detail = "lines";
     }
   }
   return detail;
@@ -47,7 +49,7 @@ std::vector<std::string> symbols_of(const std::vector<const CodeImage*>& images,
   if (std::none_of(images.begin(), images.end(), has_content)) return {};
   std::vector<std::string> reply = {write_symbol_file(images, names), detail_of(images)};
   for (const CodeImage* image : images) {
-    for (ptx::UnitId unit = 0; unit < image->module().units().size(); ++unit) {
+    for (ptx::UnitId unit = 0; unit < image->unit_count(); ++unit) {
       for (const ir::Function* function : image->functions(unit)) {
         if (!image->module().functions()[function->id].is_kernel) continue;
         reply.push_back(text_of(image->begin_of(*function)));
@@ -78,6 +80,7 @@ ScriptService::Fields ScriptService::carry_out(std::string_view verb, const Fiel
   if (auto rows = answer_view_request(verb, fields, catalog_, device_)) return std::move(*rows);
   if (auto reply = answer_stop_request(verb, fields, catalog_, device_)) return std::move(*reply);
   if (auto reply = answer_memory_request(verb, fields, device_)) return std::move(*reply);
+  if (auto reply = answer_shader_request(verb, fields, catalog_, device_)) return std::move(*reply);
   if (verb == "symbols") return symbols(fields);
   if (verb == "loaded-symbols") return loaded_symbols(fields);
   if (verb == "variables") return variables(fields);
@@ -143,7 +146,8 @@ void ScriptService::set_shadows(const Fields& fields) {
 }
 
 // -> the virtual thread's id, kernel, multiprocessors, the ranks of the block and the thread,
-// the sizes of the grid and the block, how many blocks the device holds at once, and the device.
+// the sizes of the grid and the block, how many blocks the device holds at once, the device,
+// and after an equals sign the invocation that it is, if it is a shader's.
 // Nothing if there is no such thread.
 ScriptService::Fields ScriptService::focus() {
   const DeviceControl::Access access(device_);
@@ -158,6 +162,7 @@ ScriptService::Fields ScriptService::focus() {
            static_cast<uint64_t>(device::standing_of(access.launch()->driver.launch()).device)}) {
     reply.push_back(text_of(value));
   }
+  reply.push_back("=" + device::invocation_text(access.launch()->driver.launch(), thread));
   return reply;
 }
 

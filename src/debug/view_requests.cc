@@ -337,7 +337,7 @@ class Views {
   [[nodiscard]] std::pair<Address, const ir::Function*> function_at(Address pc) const {
     for (uint32_t id = 0; const CodeImage* image = catalog_.find(id); ++id) {
       if (pc < image->begin() || pc >= image->end()) continue;
-      for (ptx::UnitId unit = 0; unit < image->module().units().size(); ++unit) {
+      for (ptx::UnitId unit = 0; unit < image->unit_count(); ++unit) {
         for (const ir::Function* function : image->functions(unit)) {
           const Address begin = image->begin_of(*function);
           if (pc >= begin && pc < image->end_of(*function)) return {begin, function};

@@ -1,4 +1,4 @@
-warpglass_layer(device USES engine ptx report wire
+warpglass_layer(device USES engine ptx report spirv wire
                 LINKS static::fmt cuda::headers Threads::Threads)
 
 # Kernels can ask for the texts of errors too.

@@ -10,6 +10,7 @@
 
 #include "device/python_environment.h"
 #include "error/error.h"
+#include "wire/shaders.h"
 
 namespace wg::device {
 namespace {
@@ -63,6 +64,13 @@ std::vector<std::pair<std::string, std::string>> client_environment(
     // Open MPI 4 and 5 otherwise read another rank's buffers directly, and those may be protected.
     variables.emplace_back("OMPI_MCA_btl_vader_single_copy_mechanism", "none");
     variables.emplace_back("OMPI_MCA_smsc", "^cma");
+  }
+  // Vulkan's loader finds the layer's manifest under each of these folders.
+  if (is_debugging || server.is_checking() || server.is_profiling() ||
+      !inherited(wire::kCompareVariable).empty()) {
+    const std::string own = inherited("XDG_CONFIG_DIRS");
+    variables.emplace_back("XDG_CONFIG_DIRS",
+                           joined(own.empty() ? "/etc/xdg" : own, preloadable_path(folder)));
   }
   // AddressSanitizer otherwise refuses to start when any library is loaded before its own.
   variables.emplace_back("ASAN_OPTIONS",

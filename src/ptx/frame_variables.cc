@@ -116,10 +116,17 @@ void keep_largest_at_each_offset(std::vector<FrameVariable>& variables) {
 
 std::span<const FrameVariable> FrameVariables::of(const ir::Function& function) {
   const auto* linked = dynamic_cast<const LinkedModule*>(&module_);
-  if (linked == nullptr) return {};
   const std::lock_guard lock(mutex_);
   if (const auto known = functions_.find(function.id); known != functions_.end()) {
     return known->second;
+  }
+  if (linked == nullptr) {
+    std::vector<FrameVariable>& declared = functions_[function.id];
+    for (const ir::Variable& variable : function.variables) {
+      if (variable.space != ir::Space::Local || !variable.is_declared) continue;
+      declared.push_back({variable.name, variable.offset, static_cast<uint32_t>(variable.size)});
+    }
+    return declared;
   }
   const UnitId unit = linked->unit_of_function(function.id);
   if (!units_.contains(unit)) {

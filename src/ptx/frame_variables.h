@@ -1,4 +1,5 @@
 // The source's variables that live in a function's frame, from the DWARF of `nvcc -G`.
+// Other front ends mark them as ir::Variable::is_declared.
 #pragma once
 
 #include <cstdint>

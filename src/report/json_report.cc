@@ -37,6 +37,7 @@ void add_locations(Json& locations, const Place& place, size_t index) {
       if (place.thread) {
         location["block"] = place.thread->block;
         location["thread"] = place.thread->thread;
+        if (!place.thread->invocation.empty()) location["invocation"] = place.thread->invocation;
       }
     }
     locations.push_back(std::move(location));
@@ -252,7 +253,7 @@ std::vector<Place> read_places(const Json::array_t& locations) {
                         .what = location.text("what"),
                         .on_host = location.text("side") == "host"});
       if (location.has("thread")) {
-        places.back().thread = Thread{location.triple("block"), location.triple("thread")};
+        places.back().thread = Thread{location.triple("block"), location.triple("thread"), location.text("invocation")};
       }
     }
     last = location.has("place") ? std::optional(location.number("place")) : std::nullopt;

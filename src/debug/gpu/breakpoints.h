@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "debug/gpu/shader_focus.h"
 #include "debug/symbols/address_map.h"
 #include "engine/geometry.h"
 
@@ -58,6 +59,7 @@ struct Breakpoints {
   std::optional<Watchpoint> sought_write;
   // From `continue` until the user sees a stop. gdb then has no breakpoint of its own.
   bool is_continuing = false;
+  ShaderFocus shader_focus;
 
   // gdb takes nothing out of a process that has ended.
   void forget_insertions() {

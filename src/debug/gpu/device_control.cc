@@ -58,6 +58,7 @@ void DeviceControl::debug_process(int pid) {
   detach_process();
   pid_ = pid;
   launch_count_ = 0;
+  if (pid != 0) pixel_history_.clear();
 }
 
 void DeviceControl::detach_process() {
@@ -174,7 +175,7 @@ void DeviceControl::on_module(device::Process& process,
   const std::lock_guard lock(mutex_);
   if (&process != process_.get()) return;
   const CodeImage& image =
-      catalog_.image_of(std::static_pointer_cast<const ptx::LinkedModule>(module->ir));
+      catalog_.image_of(module->ir);
   images_[module.get()] = &image;
   memory_.add_module(image, module);
 }
@@ -189,6 +190,8 @@ void DeviceControl::on_launch_start(device::Process& process, engine::Launch& la
   if (&process != process_.get()) return;
   forget_finished();
   const CodeImage& image = *images_.at(&launch.kernel().module());
+  const bool may_stop = may_stop_in(image) && breakpoints_.shader_focus.admits(launch);
+  if (image.shader() != nullptr && !may_stop && !findings_) return;
   memory_.note_arguments(image, launch);
   launches_.emplace_back(launch, image, *this);
   const device::Standing& standing = device::standing_of(launch);

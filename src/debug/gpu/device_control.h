@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <deque>
 #include <list>
 #include <mutex>
 #include <thread>
@@ -13,11 +14,12 @@
 #include "debug/gpu/earlier_memory.h"
 #include "debug/gpu/launch_driver.h"
 #include "debug/gpu/launch_events.h"
+#include "device/shaders/shader_debugger.h"
 #include "wire/socket.h"
 
 namespace wg::debug {
 
-class DeviceControl final : public device::Observer {
+class DeviceControl final : public device::Observer, private device::ShaderDebugger {
  public:
   struct DrivenLaunch {
     DrivenLaunch(engine::Launch& launch, const CodeImage& image, DeviceControl& control)
@@ -30,6 +32,9 @@ class DeviceControl final : public device::Observer {
     std::chrono::steady_clock::duration time_run{};
     bool abandoned = false;
   };
+
+  // Lines, each with its frame.
+  using PixelHistory = std::deque<std::pair<uint32_t, std::string>>;
 
   // Sole access to the device's state, for as long as it lives. Only while nothing is resumed.
   class Access {
@@ -46,6 +51,7 @@ class DeviceControl final : public device::Observer {
       memory().look_from(launch.driver.image(), launch.driver.launch());
     }
     [[nodiscard]] LaunchEvents& events() const { return control_.events_; }
+    [[nodiscard]] PixelHistory& pixel_history() const { return control_.pixel_history_; }
     [[nodiscard]] std::optional<ThreadPicture> picture() const;
     [[nodiscard]] std::optional<EarlierMemory::Block> block() const;
     [[nodiscard]] EarlierMemory& earlier_memory() const { return control_.earlier_memory_; }
@@ -103,8 +109,15 @@ class DeviceControl final : public device::Observer {
   void on_failure(device::Process& process, engine::Launch& launch) override;
   void on_launch_end(device::Process& process, engine::Launch& launch) override;
   void on_finished(const std::shared_ptr<engine::Launch>& launch) override;
+  device::ShaderDebugger* shader_debugger(device::Process& process) override;
 
  private:
+  // In choosing_shaders.cc.
+  wire::ShaderAim aim(const std::map<uint64_t, const engine::LoadedModule*>& shaders) override;
+  void note_pixel(uint32_t frame, const std::string& line) override;
+  [[nodiscard]] bool may_stop_anywhere() const;
+  [[nodiscard]] bool may_stop_in(const CodeImage& image) const;
+
   [[nodiscard]] DrivenLaunch* find(const engine::Launch& launch);
   [[nodiscard]] bool wait_for_turn(std::unique_lock<std::mutex>& lock, const DrivenLaunch& launch);
   [[nodiscard]] std::optional<engine::Launch::Status> take_turn(std::unique_lock<std::mutex>& lock,
@@ -134,6 +147,7 @@ class DeviceControl final : public device::Observer {
   std::map<uint64_t, uint64_t> parent_numbers_;  // Of launches that may have children, by id.
   uint64_t launch_count_ = 0;
   LaunchEvents events_;
+  PixelHistory pixel_history_;
 
   bool resumed_ = false;
   DrivenLaunch* running_ = nullptr;  // The device's thread is in it, without the lock.

@@ -181,7 +181,10 @@ bool LaunchDriver::wants_stop(Address pc, const engine::ThreadView& thread) cons
   if (thread.id() != focus_) {
     if (!is_users) return false;
     const BreakpointSite& site = found->second;
-    if (site.unconditional && passes_.is_covered(pc, thread.id())) return false;
+    using enum ShaderFocus::Verdict;
+    const auto verdict = image_.linked() ? In : breakpoints_.shader_focus.judge(launch_, thread.id());
+    if (verdict == Out) return false;
+    if (verdict == In && site.unconditional && passes_.is_covered(pc, thread.id())) return false;
     // If gdb declined such a stop, it would go on with the step in the wrong thread.
     const bool gdb_decides = site.may_decline || (!site.unconditional && conditions.empty());
     if (gdb_decides && in_step_command_ && has_live_focus()) return false;

@@ -68,7 +68,9 @@ void Watches::arm_register(const Watchpoint& point) {
   const auto [function, depth, index] = *point.in_register;
   auto [variables, is_new] = homes_.try_emplace({function, index});
   if (is_new && point.image == image_.id()) {
-    variables->second = homes_of_variables_in(image_.module(), *function, index);
+    if (const ptx::LinkedModule* linked = image_.linked()) {
+      variables->second = homes_of_variables_in(*linked, *function, index);
+    }
     if (variables->second.empty()) variables->second = {{{0, ~0U, index}}};
   }
   for (const std::vector<RegisterHome>& homes : variables->second) {

@@ -41,18 +41,19 @@ std::vector<std::pair<uint32_t, uint32_t>> find_holders(const ir::Function& func
 
 }  // namespace
 
-CodeImage::CodeImage(uint32_t id, std::shared_ptr<const ptx::LinkedModule> module, Address begin)
-    : id_(id), module_(std::move(module)), begin_(begin), end_(begin + kLauncherBytes) {
+CodeImage::CodeImage(uint32_t id, std::shared_ptr<const ir::Module> module, Address begin)
+    : id_(id), module_(std::move(module)), linked_(dynamic_cast<const ptx::LinkedModule*>(module_.get())), begin_(begin), end_(begin + kLauncherBytes) {
   const std::span<const ir::FunctionEntry> entries = module_->functions();
   if (id >= Cell::kMaxImages || entries.size() > Cell::kMaxFunctions ||
       module_->variables().size() > Cell::kMaxVariables) {
     throw InputError("the program has too many device modules, functions or variables to debug.");
   }
   layouts_.resize(entries.size());
-  functions_.resize(module_->units().size());
+  functions_.resize(linked_ != nullptr ? linked_->units().size() : 1);
   for (ir::FunctionId function = 0; function < entries.size(); ++function) {
     if (entries[function].is_external) continue;
-    functions_[module_->unit_of_function(function)].push_back(&module_->function(function));
+    const ptx::UnitId unit = linked_ != nullptr ? linked_->unit_of_function(function) : 0;
+    functions_[unit].push_back(&module_->function(function));
   }
   for (const auto& unit : functions_) {
     for (const ir::Function* function : unit) {

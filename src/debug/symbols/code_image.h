@@ -11,6 +11,7 @@
 #include "debug/symbols/address_map.h"
 #include "engine/fault.h"
 #include "ptx/linked_module.h"
+#include "spirv/shader.h"
 
 namespace wg::debug {
 
@@ -20,10 +21,14 @@ class CodeImage {
   static constexpr Address kLauncherBytes = 16;
 
   // Reads every function. Throws InputError.
-  CodeImage(uint32_t id, std::shared_ptr<const ptx::LinkedModule> module, Address begin);
+  CodeImage(uint32_t id, std::shared_ptr<const ir::Module> module, Address begin);
 
   [[nodiscard]] uint32_t id() const { return id_; }
-  [[nodiscard]] const ptx::LinkedModule& module() const { return *module_; }
+  [[nodiscard]] const ir::Module& module() const { return *module_; }
+  // One of these two is null. A shader is one unit.
+  [[nodiscard]] const ptx::LinkedModule* linked() const { return linked_; }
+  [[nodiscard]] const spirv::Shader* shader() const { return spirv::as_shader(*module_); }
+  [[nodiscard]] uint32_t unit_count() const { return functions_.size(); }
   [[nodiscard]] Address begin() const { return begin_; }
   [[nodiscard]] Address end() const { return end_; }
   [[nodiscard]] Address launcher_return() const { return begin_ + kInstructionBytes; }
@@ -59,7 +64,8 @@ class CodeImage {
   };
 
   uint32_t id_;
-  std::shared_ptr<const ptx::LinkedModule> module_;
+  std::shared_ptr<const ir::Module> module_;
+  const ptx::LinkedModule* linked_;
   Address begin_;
   Address end_;
   std::vector<Layout> layouts_;

@@ -56,10 +56,14 @@ std::vector<const CodeImage*> ImageCatalog::images_in_file(const std::string& pa
   return files_[key] = images;
 }
 
-const CodeImage& ImageCatalog::image_of(const std::shared_ptr<const ptx::LinkedModule>& module) {
+const CodeImage& ImageCatalog::image_of(const std::shared_ptr<const ir::Module>& module) {
   const std::lock_guard lock(mutex_);
   const auto found = std::find_if(images_.rbegin(), images_.rend(), [&](const CodeImage& image) {
-    return have_same_text(image.module(), *module);
+    if (const spirv::Shader* shader = spirv::as_shader(*module)) {
+      return image.shader() != nullptr && image.shader()->identity() == shader->identity();
+    }
+    return image.linked() != nullptr &&
+           have_same_text(*image.linked(), static_cast<const ptx::LinkedModule&>(*module));
   });
   if (found != images_.rend()) return *found;
   const CodeImage& made = add(module);
@@ -81,14 +85,15 @@ uint32_t ImageCatalog::architecture() const {
   const std::lock_guard lock(mutex_);
   uint32_t newest = kOldestByDefault;
   for (const CodeImage& image : images_) {
-    for (const ptx::Unit& unit : image.module().units()) {
+    if (image.linked() == nullptr) continue;
+    for (const ptx::Unit& unit : image.linked()->units()) {
       newest = std::max(newest, unit.architecture);
     }
   }
   return architecture_.value_or(newest);
 }
 
-const CodeImage& ImageCatalog::add(std::shared_ptr<const ptx::LinkedModule> module) {
+const CodeImage& ImageCatalog::add(std::shared_ptr<const ir::Module> module) {
   const Address begin = images_.empty() ? kCodeBegin : images_.back().end();
   return images_.emplace_back(images_.size(), std::move(module), begin);
 }

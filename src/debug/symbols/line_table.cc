@@ -12,10 +12,15 @@ void set_address(Address address, ByteWriter& section) {
 }  // namespace
 
 LineTable::LineTable(const CodeImage& image, ptx::UnitId unit) : image_(&image), unit_(unit) {
-  for (const auto& [number, path] : image.module().files(unit)) {
+  const auto add = [&](std::string_view path) {
     if (!path.empty() && numbers_.try_emplace(path, paths_.size() + 1).second) {
       paths_.emplace_back(path);
     }
+  };
+  if (const spirv::Shader* shader = image.shader()) {
+    for (const std::string_view path : shader->description().files) add(path);
+  } else {
+    for (const auto& [number, path] : image.linked()->files(unit)) add(path);
   }
 }
 
@@ -25,7 +30,7 @@ uint32_t LineTable::number_of(std::string_view path) const {
 }
 
 uint32_t LineTable::number_of_ptx_file(uint64_t number) const {
-  const auto& files = image_->module().files(unit_);
+  const auto& files = image_->linked()->files(unit_);
   const auto found = files.find(number);
   return found == files.end() ? 0 : number_of(found->second);
 }

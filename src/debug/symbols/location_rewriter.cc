@@ -94,7 +94,7 @@ std::optional<ByteWriter> LocationRewriter::rewrite(
 bool LocationRewriter::push_variable(std::string_view name, bool whole, ByteWriter& out) const {
   const auto own = variables_.find(name);
   if (own == variables_.end()) {
-    const std::optional<ir::Operand> symbol = image_->module().find_symbol(unit_, name);
+    const std::optional<ir::Operand> symbol = image_->linked()->find_symbol(unit_, name);
     if (!symbol || symbol->kind != ir::Operand::Kind::ModuleVariable) return false;
     push_cell_value({image_->id(), std::nullopt, symbol->index}, out);
     return true;

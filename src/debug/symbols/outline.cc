@@ -88,7 +88,7 @@ class Outline {
 }  // namespace
 
 void write_outline(UnitOutput& output) {
-  output.begin(output.image.module().files(output.unit).begin()->second, "");
+  output.begin(output.image.linked()->files(output.unit).begin()->second, "");
   Outline outline(output);
   for (const ir::Function* function : output.image.functions(output.unit)) {
     if (!function->locations.empty()) outline.write_function(*function);

@@ -5,12 +5,15 @@
 #include "debug/symbols/dwarf_rewriter.h"
 #include "debug/symbols/elf_writer.h"
 #include "debug/symbols/outline.h"
+#include "debug/symbols/shader_unit.h"
 
 namespace wg::debug {
 namespace {
 
 // The gdb script knows a kernel's frame by this name of its caller.
 constexpr std::string_view kLauncherName = "__cuda_launch";
+// A breakpoint on one of these is on every shader of that wire::Stage.
+constexpr std::string_view kStageNames[] = {"vertex_shader", "fragment_shader", "compute_shader"};
 
 // Writes .debug_frame, without which gdb cannot find a frame's caller.
 class FrameTable {
@@ -60,9 +63,10 @@ class FrameTable {
 
 void describe_unit(const CodeImage& image, ptx::UnitId unit, KernelNames names,
                    DwarfSections& sections) {
-  if (image.module().files(unit).empty()) return;
+  if (image.shader() != nullptr) return write_shader_unit(image, sections);
+  if (image.linked()->files(unit).empty()) return;
   UnitOutput output(image, unit, names, sections);
-  const std::vector<ptx::dwarf::Entry> roots = ptx::dwarf::read_entries(image.module(), unit);
+  const std::vector<ptx::dwarf::Entry> roots = ptx::dwarf::read_entries(*image.linked(), unit);
   if (roots.empty()) write_outline(output);
   for (const ptx::dwarf::Entry& root : roots) rewrite_unit(root, output);
 }
@@ -78,13 +82,15 @@ std::string write_symbol_file(std::span<const CodeImage* const> images, KernelNa
     const Address launcher_end = image->begin() + CodeImage::kLauncherBytes;
     elf.functions.push_back({kLauncherName, image->begin(), launcher_end});
     frames.add_outermost(image->begin(), launcher_end);
-    for (ptx::UnitId unit = 0; unit < image->module().units().size(); ++unit) {
+    for (ptx::UnitId unit = 0; unit < image->unit_count(); ++unit) {
       describe_unit(*image, unit, names, sections);
       for (const ir::Function* function : image->functions(unit)) {
         const Address begin = image->begin_of(*function);
         const Address end = image->end_of(*function);
         frames.add_function(begin, end, frame_bytes(*function));
-        if (names == KernelNames::Plain || !image->module().functions()[function->id].is_kernel) {
+        if (const spirv::Shader* shader = image->shader()) {
+          elf.functions.push_back({kStageNames[static_cast<size_t>(shader->stage())], begin, end});
+        } else if (names == KernelNames::Plain || !image->module().functions()[function->id].is_kernel) {
           elf.functions.push_back({function->name, begin, end});
         }
       }

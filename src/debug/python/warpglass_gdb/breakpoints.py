@@ -40,6 +40,14 @@ def _disable_host_stubs(breakpoint: gdb.Breakpoint) -> None:
                 location.enabled = False
 
 
+def _disable_entry_points(breakpoint: gdb.Breakpoint) -> None:
+    """`break main` means the host's, though most shaders have one too."""
+    if (breakpoint.location or "").split()[-1:] == ["main"] and "-source" not in breakpoint.location:
+        for location in breakpoint.locations:
+            if location.enabled and location.address in stub.CODE:
+                location.enabled = False
+
+
 def _restore_device_locations(breakpoint: gdb.Breakpoint, before: dict[int, bool]) -> None:
     """When a library goes, gdb disables whatever shares a name with its disabled host stub."""
     for location in breakpoint.locations:
@@ -96,6 +104,7 @@ def _on_change(breakpoint: gdb.Breakpoint) -> None:
         if now.keys() != before.keys():
             _restore_device_locations(breakpoint, before)
             _disable_host_stubs(breakpoint)
+            _disable_entry_points(breakpoint)
             client_breakpoints.disable_in(breakpoint)
     _send_sites()
 

@@ -9,13 +9,16 @@ import re
 
 import gdb
 
+from .shader_values import is_layer
+
 CLIENT = re.compile(r"/libwarpglass-(checked-)?client\.so$")
 _BY_PLACE = re.compile(r"^\*|(^|:|-line )\d+$")
 
 
 def _is_internal(address: int) -> bool:
     """CUDA's own functions there have no scope."""
-    if not CLIENT.search(gdb.solib_name(address) or ""):
+    library = gdb.solib_name(address) or ""
+    if not CLIENT.search(library) and not is_layer(library):
         return False
     return "::" in gdb.execute(f"info symbol {address:#x}", to_string=True)
 

@@ -177,6 +177,10 @@ class _Parser:
             return Object(_location(local[1], self._pc), symbol.type)
         if name in _COORDINATES:
             return Object(constant(int(symbol.value().address)), symbol.type)
+        if place := stub.ask("shader-global", self._pc, name):
+            address, is_indirect, offset = (int(field, 16) for field in place)
+            onward = ops(Op.LOAD64) + constant(offset) + ops(Op.ADD) if is_indirect else b""
+            return Object(constant(address) + onward, symbol.type)
         cells = stub.ask("cell", self._pc, symbol.print_name)
         if len(cells) != 1:
             raise Unsupported

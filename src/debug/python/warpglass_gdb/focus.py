@@ -43,6 +43,7 @@ class Focus:
     block_size: Dim3
     resident_blocks: int  # How many the device holds at once.
     device: int
+    invocation: str = ""  # What the thread stands for, if it is a shader's.
 
     @property
     def warps_in_block(self) -> int:
@@ -69,6 +70,8 @@ class Focus:
         }
 
     def banner(self) -> str:
+        if self.invocation:
+            return f"[Switching focus to {self.invocation}]\n"
         text = ", ".join(f"{name} {value}" for name, value in self.coordinates().items())
         return f"[Switching focus to CUDA {text}]\n"
 
@@ -87,10 +90,11 @@ def current() -> Focus | None:
     """None unless a kernel is under way. gdb's selected thread may still be one of the host's."""
     if not stub.is_connected() or not (reply := stub.ask("focus")):
         return None
+    invocation = reply.pop()[1:].decode() if reply[-1].startswith(b"=") else ""
     thread_id, kernel, multiprocessors, block, thread, *sizes = (int(n, 16) for n in reply)
     grid_size, block_size = Dim3(*sizes[:3]), Dim3(*sizes[3:6])
     return Focus(
-        thread_id, kernel, multiprocessors, block, thread, grid_size, block_size, *sizes[6:]
+        thread_id, kernel, multiprocessors, block, thread, grid_size, block_size, *sizes[6:8], invocation
     )
 
 

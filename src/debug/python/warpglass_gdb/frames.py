@@ -26,7 +26,7 @@ def outwards(frame: gdb.Frame | None) -> Iterator[gdb.Frame]:
 
 def title_of(frame: gdb.Frame) -> str:
     now = focus.current() if is_kernel(frame) else None
-    shape = f"<<<{now.grid_size},{now.block_size}>>>" if now else ""
+    shape = f"<<<{now.grid_size},{now.block_size}>>>" if now and not now.invocation else ""
     return f"{frame.name() or '??'}{shape}"
 
 

@@ -1,4 +1,4 @@
-"""A hidden breakpoint where the client library has loaded code through the driver API."""
+"""A hidden breakpoint where the program has loaded code: through the driver API, or a shader."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ import gdb
 
 from . import symbols
 from .client_breakpoints import CLIENT
+from .shader_values import is_layer
 
 _HOOK = "__cudaImageLoaded"  # As in client/driver/loaded_images.cc.
+_SHADER_HOOK = "__warpglassShaderLoaded"  # As in vulkan/device_link.cc.
 
-_breakpoint: gdb.Breakpoint | None = None
+_breakpoints: dict[str, gdb.Breakpoint] = {}
 
 
 class _Load(gdb.Breakpoint):  # type: ignore[misc]
@@ -19,9 +21,10 @@ class _Load(gdb.Breakpoint):  # type: ignore[misc]
 
 
 def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
-    global _breakpoint
-    if _breakpoint is None and CLIENT.search(event.new_objfile.filename or ""):
-        _breakpoint = _Load(function=_HOOK, qualified=True, internal=True)
+    path = event.new_objfile.filename or ""
+    hook = _HOOK if CLIENT.search(path) else _SHADER_HOOK if is_layer(path) else None
+    if hook is not None and hook not in _breakpoints:
+        _breakpoints[hook] = _Load(function=hook, qualified=True, internal=True)
 
 
 def install() -> None:

@@ -30,7 +30,9 @@ def _print_hit(breakpoint: gdb.Breakpoint, number: str) -> None:
     text = gdb.execute("with print frame-info location -- frame", to_string=True)
     place = text.split(maxsplit=1)[1].replace(f"{frame.name()} (", f"{frames.title_of(frame)} (", 1)
     kind = "Temporary breakpoint" if breakpoint.temporary else "Breakpoint"
-    gdb.write(f"\nCUDA thread hit {kind} {number}, {place}")
+    now = focus.current()
+    who = "Shader" if now and now.invocation else "CUDA thread"
+    gdb.write(f"\n{who} hit {kind} {number}, {place}")
     if frame.find_sal().symtab is not None:
         print_source_line()
     gdb.execute("display")

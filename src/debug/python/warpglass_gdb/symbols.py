@@ -91,6 +91,9 @@ def _load(objfile: gdb.Objfile) -> None:
     new = _files[path] = SymbolFile(changed, stub.current(), is_disguised, None, [])
     if reply := stub.ask("symbols", _stubs_path(path), is_disguised):
         detail = _add(new, reply)
+        if new.kernels and old is None and path == _program():
+            # One process has either its kernels debugged, or its shaders.
+            gdb.execute("set environment WARPGLASS_NO_VULKAN=1")
         if detail in HINTS and new.kernels and not is_same_file and path == _program():
             stub.tell_user(HINTS[detail].format(os.path.basename(path)))
     # Only now, so that no breakpoint is without its device code for a moment.

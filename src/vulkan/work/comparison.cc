@@ -1,0 +1,90 @@
+#include "vulkan/work/comparison.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+
+#include "vulkan/device_link.h"
+
+namespace wg::vulkan {
+namespace {
+
+using Match = Comparison::Match;
+
+constexpr float kWordTolerance = 1e-4F;  // Also for depths.
+constexpr float kColourTolerance = 2.001F / 255;
+
+bool are_close(float ours, float theirs, float tolerance) {
+  return (std::isnan(ours) && std::isnan(theirs)) || ours == theirs ||
+         std::abs(ours - theirs) <= tolerance * std::max(1.0F, std::abs(theirs));
+}
+
+// A buffer has no types. The bits of a small integer are a subnormal float, or a NaN.
+Match match_of(uint32_t ours, uint32_t theirs) {
+  if (ours == theirs) return Match::Same;
+  const auto is_real = [](uint32_t bits) { return std::isnormal(real_of(bits)) || bits << 1 == 0; };
+  const bool is_close = is_real(ours) && is_real(theirs) &&
+                        are_close(real_of(ours), real_of(theirs), kWordTolerance);
+  return is_close ? Match::Close : Match::Different;
+}
+
+}  // namespace
+
+bool is_comparing() {
+  static const char* const value = std::getenv(wire::kCompareVariable);
+  return value != nullptr && *value != '\0';
+}
+
+// sRGB is compared as it is stored.
+void Comparison::count(const Format& format, const Texel& ours, const std::byte* theirs,
+                       bool is_depth) {
+  std::array<std::byte, sizeof ours> stored{};
+  format.encode(ours, stored.data());
+  Format plain = format;
+  if (plain.number == Format::Number::Srgb) plain.number = Format::Number::UnsignedNormal;
+  const Texel one = plain.decode(stored.data());
+  const Texel other = plain.decode(theirs);
+  bool is_close = !format.is_integer();
+  for (size_t i = 0; i < one.size(); ++i) {
+    is_close &= are_close(real_of(one[i]), real_of(other[i]), is_depth ? kWordTolerance : kColourTolerance);
+  }
+  count(one == other ? Match::Same : is_close ? Match::Close : Match::Different);
+}
+
+void Comparison::tell(const std::string& commands, const std::string& resource,
+                      const char* unit) const {
+  device_link().ask(wire::ShaderNote{
+      .text = fmt::format("compared {}: {} has {} {} the same, {} close and {} different", commands,
+                          resource, counts_[0], unit, counts_[1], counts_[2])});
+}
+
+void compare_written(Snapshot& snapshot, const std::string& commands) {
+  for (const auto& [range, name] : snapshot.written_buffers) {
+    const std::span<const std::byte> ours = snapshot.bytes_of(range);
+    const std::span<const std::byte> theirs = snapshot.reader.read(range.buffer, range.offset, range.size);
+    Comparison comparison;
+    for (size_t at = 0; at < ours.size(); at += sizeof(uint32_t)) {
+      uint32_t words[2] = {};
+      const size_t size = std::min(sizeof(uint32_t), ours.size() - at);
+      std::memcpy(&words[0], &ours[at], size);
+      std::memcpy(&words[1], &theirs[at], size);
+      comparison.count(match_of(words[0], words[1]));
+    }
+    comparison.tell(commands, name, "words");
+  }
+  for (const auto& [serial, image] : snapshot.written_images) {
+    const Format format = Format::of(image.view.format);
+    const std::span<const std::byte> theirs =
+        snapshot.reader.read(image.view, image.layout, VK_IMAGE_ASPECT_COLOR_BIT, 0);
+    const std::span<const Texel> ours = Snapshot::texels_of(*image.resident);
+    Comparison comparison;
+    for (size_t i = 0; i < theirs.size() / format.bytes; ++i) {
+      comparison.count(format, ours[i], &theirs[i * format.bytes]);
+    }
+    comparison.tell(commands, "image `" + image.name + "`", "texels");
+  }
+}
+
+}  // namespace wg::vulkan

@@ -1,0 +1,26 @@
+// Tells how what we have written differs from what the driver then wrote.
+#pragma once
+
+#include "vulkan/work/snapshot.h"
+
+namespace wg::vulkan {
+
+[[nodiscard]] bool is_comparing();
+
+class Comparison {
+ public:
+  enum class Match : uint8_t { Same, Close, Different };
+
+  void count(Match match) { ++counts_[static_cast<size_t>(match)]; }
+  // `theirs` is one texel as the format stores it.
+  void count(const Format& format, const Texel& ours, const std::byte* theirs, bool is_depth = false);
+  void tell(const std::string& commands, const std::string& resource, const char* unit) const;
+
+ private:
+  std::array<uint64_t, 3> counts_{};
+};
+
+// The buffers and images that shaders have written. The driver has run those commands too.
+void compare_written(Snapshot& snapshot, const std::string& commands);
+
+}  // namespace wg::vulkan

@@ -1,0 +1,38 @@
+#include "vulkan/work/residents.h"
+
+#include <sys/mman.h>
+
+#include "vulkan/device_link.h"
+
+namespace wg::vulkan {
+namespace {
+
+constexpr uint64_t kMostBytesKept = uint64_t{1} << 30;
+constexpr size_t kMostKept = 1 << 12;
+constexpr uint64_t kPageBytes = 4096;
+
+}  // namespace
+
+Resident& Residents::get(Key key, uint64_t size, const std::string& name) {
+  if (const auto found = all_.find({key, size}); found != all_.end()) return found->second;
+  const wire::SharedBytes place = device_link().ask(wire::AllocateResource{size, name});
+  std::byte* bytes = place.address != 0 ? device_link().map(place) : nullptr;
+  if (bytes == nullptr) throw Skip{"there is no room for a copy of " + name};
+  total_bytes_ += size;
+  return all_[{key, size}] = {place, {bytes, size}};
+}
+
+void Residents::trim() {
+  if (total_bytes_ > kMostBytesKept || all_.size() > kMostKept) clear();
+}
+
+void Residents::clear() {
+  for (const auto& [key, resident] : std::exchange(all_, {})) {
+    const uint64_t before = resident.place.offset % kPageBytes;
+    munmap(resident.bytes.data() - before, before + resident.bytes.size());
+    device_link().ask(wire::FreeResource{resident.place.address});
+  }
+  total_bytes_ = 0;
+}
+
+}  // namespace wg::vulkan
