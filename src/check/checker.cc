@@ -30,7 +30,9 @@ report::Place LaunchScene::place(report::Role role, std::string what, Site site,
 report::Thread LaunchScene::thread_of(engine::ThreadId thread) const {
   const engine::Dim3 block = launch.config().grid.place_of(thread.block);
   const engine::Dim3 within = launch.config().block.place_of(thread.thread);
-  return {{block.x, block.y, block.z}, {within.x, within.y, within.z}, device::invocation_text(launch, thread)};
+  return {{block.x, block.y, block.z},
+          {within.x, within.y, within.z},
+          device::invocation_text(launch, thread)};
 }
 
 Site LaunchScene::site_of(std::span<const engine::CodePlace> stack) const {

@@ -5,6 +5,7 @@
 #include "cli/ending.h"
 #include "ir/library_kernels.h"
 #include "report/function_name.h"
+#include "report/shader_words.h"
 
 namespace wg::cli {
 
@@ -15,6 +16,7 @@ class Collector::ProcessSink final : public report::Sink {
 
   void add(report::Finding finding) override {
     const std::lock_guard lock(collector_.mutex_);
+    report::reword_for_shaders(finding);
     for (report::Place& place : finding.places) collector_.source_lines_.quote(place);
     const Screen::Verdict verdict = collector_.screen_.judge(finding);
     collector_.has_errors_ |=

@@ -33,7 +33,8 @@ std::string detail_of(std::span<const CodeImage* const> images) {
   std::string detail = "none";
   for (const CodeImage* image : images) {
     for (ptx::UnitId unit = 0; unit < image->unit_count(); ++unit) {
-      if (image->shader() != nullptr || image->linked()->units()[unit].has_debug_info) return "full";
+      if (image->shader() != nullptr || image->linked()->units()[unit].has_debug_info)
+        return "full";
       if (!image->linked()->files(unit).empty()) detail = "lines";
     }
   }

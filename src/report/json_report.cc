@@ -253,7 +253,8 @@ std::vector<Place> read_places(const Json::array_t& locations) {
                         .what = location.text("what"),
                         .on_host = location.text("side") == "host"});
       if (location.has("thread")) {
-        places.back().thread = Thread{location.triple("block"), location.triple("thread"), location.text("invocation")};
+        places.back().thread = Thread{location.triple("block"), location.triple("thread"),
+                                      location.text("invocation")};
       }
     }
     last = location.has("place") ? std::optional(location.number("place")) : std::nullopt;

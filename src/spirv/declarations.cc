@@ -70,7 +70,8 @@ Declarations::Declarations(const Binary& binary, std::span<const wire::Specialis
   for (const Statement& statement : binary.statements()) {
     if (statement.opcode == spv::OpFunction) break;
     if (statement.opcode == spv::OpTypeForwardPointer) {
-      types_[statement[0]] = {.id = statement[0], .kind = Kind::Pointer, .bits = 64, .alignment = 8};
+      types_[statement[0]] = {
+          .id = statement[0], .kind = Kind::Pointer, .bits = 64, .alignment = 8};
     } else if (statement.text.find("= OpType") == statement.text.find('=') && statement.result) {
       add_type(statement);
     } else if (statement.opcode == spv::OpUndef || (statement.opcode >= spv::OpConstantTrue &&

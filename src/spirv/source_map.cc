@@ -61,7 +61,7 @@ void SourceMap::read_sources() {
         names_[statement[kFirst + 7]] = string(statement[kFirst]);
         break;
       case NonSemanticShaderDebugInfo100DebugDeclare:
-        declares_locals_ = true;
+
         names_[statement[kFirst + 1]] = string(binary_.definition(statement[kFirst])[kFirst]);
         break;
       case NonSemanticShaderDebugInfo100DebugFunctionDefinition:
@@ -129,9 +129,10 @@ std::string SourceMap::name_of(Id id) const {
   }
   if (is_function) name = name.substr(0, name.find('('));
   const std::string_view listed = definition.text.substr(1, definition.text.find(' ') - 1);
+  // The disassembler makes an underscore of a name that is empty on purpose.
+  if (is_variable && name.empty() && listed.starts_with('_')) return {};
   if (is_disassembly_ && !(is_function && !name.empty())) return identifier(listed);
-  const bool is_made_up = declares_locals_ ? declared == names_.end()
-                                           : name == "param" || name == "indexable";
+  const bool is_made_up = declared == names_.end() && (name == "param" || name == "indexable");
   if (is_local && is_made_up) return {};
   return identifier(name.empty() && is_function ? listed : name);
 }

@@ -43,7 +43,7 @@ class SourceMap {
   const Binary& binary_;
   std::string folder_;
   bool is_disassembly_ = false;
-  bool declares_locals_ = false;
+
   std::map<Id, std::string> texts_;  // By the OpString of the file's name.
   std::map<Id, SourceFile> files_;   // The same.
   std::map<Id, std::string_view> names_;

@@ -11,10 +11,10 @@
 #include "vulkan/objects.h"
 
 // The next layer's form of a device's function, under whichever of its names it has.
-#define WG_NEXT(device, name)                              \
-  reinterpret_cast<PFN_##name>((device).next([] {          \
+#define WG_NEXT(device, name)                                \
+  reinterpret_cast<PFN_##name>((device).next([] {            \
     static const uint32_t slot = wg::vulkan::slot_of(#name); \
-    return slot;                                           \
+    return slot;                                             \
   }()))
 
 namespace wg::vulkan {
@@ -66,7 +66,9 @@ struct Device {
   Table<VkSwapchainKHR, Image> swapchains;
   Table<VkDescriptorSetLayout, std::shared_ptr<const SetLayout>> set_layouts;
   Table<VkDescriptorSet, std::shared_ptr<DescriptorSet>> sets;
-  Table<VkDescriptorUpdateTemplate, std::pair<VkPipelineBindPoint, std::vector<VkDescriptorUpdateTemplateEntry>>> templates;
+  Table<VkDescriptorUpdateTemplate,
+        std::pair<VkPipelineBindPoint, std::vector<VkDescriptorUpdateTemplateEntry>>>
+      templates;
   Table<VkPipelineLayout, PipelineLayout> pipeline_layouts;
   Table<VkShaderModule, std::vector<uint32_t>> modules;
   Table<VkPipeline, std::shared_ptr<const Pipeline>> pipelines;

@@ -27,14 +27,16 @@ wire::DescribeCall describe(const char* function, const std::vector<void*>& stac
   for (void* address : stack) {
     Dl_info symbol{};
     link_map* object = nullptr;
-    if (dladdr1(address, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) continue;
+    if (dladdr1(address, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0)
+      continue;
     const std::string_view name = object->l_name;
-    const bool is_on_the_way = name.find("/libwarpglass-") != name.npos ||
-                               name.find("libvulkan.so") != name.npos;
+    const bool is_on_the_way =
+        name.find("/libwarpglass-") != name.npos || name.find("libvulkan.so") != name.npos;
     if (is_on_the_way) continue;
     std::error_code ignored;
-    call.stack.push_back({std::filesystem::canonical(name.empty() ? "/proc/self/exe" : name, ignored),
-                          reinterpret_cast<uintptr_t>(address) - 1 - object->l_addr});
+    call.stack.push_back(
+        {std::filesystem::canonical(name.empty() ? "/proc/self/exe" : name, ignored),
+         reinterpret_cast<uintptr_t>(address) - 1 - object->l_addr});
   }
   return call;
 }
@@ -85,7 +87,8 @@ void DeviceLink::open() {
   const char* name = std::getenv(wire::kSocketVariable);
   if (name != nullptr) socket_ = wire::connect_to(name);
   std::optional<wire::Descriptors> given;
-  if (socket_ && wire::trusted_peer(socket_.get())) given = wire::receive_descriptors(socket_.get());
+  if (socket_ && wire::trusted_peer(socket_.get()))
+    given = wire::receive_descriptors(socket_.get());
   if (!given) {
     dprintf(STDERR_FILENO,
             "warpglass: %s cannot reach the software GPU, so its shaders run only on its driver.\n",

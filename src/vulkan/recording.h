@@ -80,7 +80,7 @@ struct Recording {
   uint32_t draws = 0;
   uint32_t dispatches = 0;
   bool has_unknown_work = false;  // It draws, dispatches or traces in a way that we do not know.
-  std::string obstacle;  // Unless it is empty: why it cannot be recorded again.
+  std::string obstacle;           // Unless it is empty: why it cannot be recorded again.
 };
 
 }  // namespace wg::vulkan

@@ -1,4 +1,5 @@
-// What the Vulkan layer and the device say to each other, inside a ShaderRequest. Each gets a reply.
+// What the Vulkan layer and the device say to each other, inside a ShaderRequest. Each gets a
+// reply.
 #pragma once
 
 #include <variant>

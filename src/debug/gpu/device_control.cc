@@ -174,8 +174,7 @@ void DeviceControl::on_module(device::Process& process,
                               const std::shared_ptr<const engine::LoadedModule>& module) {
   const std::lock_guard lock(mutex_);
   if (&process != process_.get()) return;
-  const CodeImage& image =
-      catalog_.image_of(module->ir);
+  const CodeImage& image = catalog_.image_of(module->ir);
   images_[module.get()] = &image;
   memory_.add_module(image, module);
 }

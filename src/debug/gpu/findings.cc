@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "check/session.h"
+#include "report/shader_words.h"
 #include "report/summary_text.h"
 #include "report/text.h"
 
@@ -19,6 +20,7 @@ Findings::Findings(check::Options options) : checks_nan_(options.nan) {
 
 void Findings::add(report::Finding finding) {
   const std::lock_guard lock(mutex_);
+  report::reword_for_shaders(finding);
   for (report::Place& place : finding.places) source_lines_.quote(place);
   if (report_.add(finding)) text_ += report::finding_text(finding) + "\n\n";
 }
@@ -26,6 +28,7 @@ void Findings::add(report::Finding finding) {
 // Its text waits for its stop.
 void Findings::sight(report::Finding finding) {
   const std::lock_guard lock(mutex_);
+  report::reword_for_shaders(finding);
   for (report::Place& place : finding.places) source_lines_.quote(place);
   if (finding.severity != report::Severity::Error || !report_.add(finding)) return;
   sightings_.push_back(std::move(finding));

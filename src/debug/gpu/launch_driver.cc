@@ -182,7 +182,8 @@ bool LaunchDriver::wants_stop(Address pc, const engine::ThreadView& thread) cons
     if (!is_users) return false;
     const BreakpointSite& site = found->second;
     using enum ShaderFocus::Verdict;
-    const auto verdict = image_.linked() ? In : breakpoints_.shader_focus.judge(launch_, thread.id());
+    const auto verdict =
+        image_.linked() ? In : breakpoints_.shader_focus.judge(launch_, thread.id());
     if (verdict == Out) return false;
     if (verdict == In && site.unconditional && passes_.is_covered(pc, thread.id())) return false;
     // If gdb declined such a stop, it would go on with the step in the wrong thread.

@@ -157,7 +157,8 @@ bool ThreadPicture::write_slot(Address address, std::span<const std::byte> from)
   std::memcpy(reinterpret_cast<std::byte*>(&bits) + address % kSlotBytes, from.data(), from.size());
   thread_.write_register(frame, slot - 1, bits);
   if (image_->linked() == nullptr) return true;
-  for (const uint32_t twin : twins_of(*image_->linked(), *frames_[frame].place.function, slot - 1)) {
+  for (const uint32_t twin :
+       twins_of(*image_->linked(), *frames_[frame].place.function, slot - 1)) {
     if (thread_.read_register(frame, twin) == old) thread_.write_register(frame, twin, bits);
   }
   return true;

@@ -42,7 +42,11 @@ std::vector<std::pair<uint32_t, uint32_t>> find_holders(const ir::Function& func
 }  // namespace
 
 CodeImage::CodeImage(uint32_t id, std::shared_ptr<const ir::Module> module, Address begin)
-    : id_(id), module_(std::move(module)), linked_(dynamic_cast<const ptx::LinkedModule*>(module_.get())), begin_(begin), end_(begin + kLauncherBytes) {
+    : id_(id),
+      module_(std::move(module)),
+      linked_(dynamic_cast<const ptx::LinkedModule*>(module_.get())),
+      begin_(begin),
+      end_(begin + kLauncherBytes) {
   const std::span<const ir::FunctionEntry> entries = module_->functions();
   if (id >= Cell::kMaxImages || entries.size() > Cell::kMaxFunctions ||
       module_->variables().size() > Cell::kMaxVariables) {

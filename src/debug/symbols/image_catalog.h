@@ -21,7 +21,8 @@ class ImageCatalog {
   // The modules of a program or library, side by side in order of address. The file is read again
   // only if it has changed. None for NVIDIA's libraries and for very large ones. Throws InputError.
   [[nodiscard]] std::vector<const CodeImage*> images_in_file(const std::string& path);
-  // The newest image of the same PTX or shader, which is made now if no file had it. Throws InputError.
+  // The newest image of the same PTX or shader, which is made now if no file had it. Throws
+  // InputError.
   [[nodiscard]] const CodeImage& image_of(const std::shared_ptr<const ir::Module>& module);
   // The ids of those that image_of has made.
   [[nodiscard]] std::vector<uint32_t> images_in_no_file() const;

@@ -90,7 +90,8 @@ std::string write_symbol_file(std::span<const CodeImage* const> images, KernelNa
         frames.add_function(begin, end, frame_bytes(*function));
         if (const spirv::Shader* shader = image->shader()) {
           elf.functions.push_back({kStageNames[static_cast<size_t>(shader->stage())], begin, end});
-        } else if (names == KernelNames::Plain || !image->module().functions()[function->id].is_kernel) {
+        } else if (names == KernelNames::Plain ||
+                   !image->module().functions()[function->id].is_kernel) {
           elf.functions.push_back({function->name, begin, end});
         }
       }

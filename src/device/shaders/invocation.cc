@@ -12,12 +12,14 @@ namespace wg::device {
 std::string Invocation::text() const {
   const auto [x, y, z] = place;
   if (stage == wire::Stage::Compute) {
-    return fmt::format("invocation ({},{},{}), in dispatch {} of frame {}", x, y, z, command, frame);
+    return fmt::format("invocation ({},{},{}), in dispatch {} of frame {}", x, y, z, command,
+                       frame);
   }
-  const std::string who = stage == wire::Stage::Vertex
-                              ? fmt::format("vertex {}", x)
-                              : fmt::format("{}pixel ({},{}) of primitive {}",
-                                            role == wire::kHelper ? "helper " : "", x, y, primitive);
+  const std::string who =
+      stage == wire::Stage::Vertex
+          ? fmt::format("vertex {}", x)
+          : fmt::format("{}pixel ({},{}) of primitive {}", role == wire::kHelper ? "helper " : "",
+                        x, y, primitive);
   return fmt::format("{}{}, in draw {} of frame {}", who,
                      instance == 0 ? "" : fmt::format(" of instance {}", instance), command, frame);
 }

@@ -28,9 +28,10 @@ Num classify(ir::Mode mode, A a) {
 }
 
 Num on_bits(Opcode opcode, A a, ir::Type result) {
-  return a.code->compute(
-      {.opcode = opcode, .type = a.is_wide() ? ir::Type::B64 : ir::Type::B32, .sources = {a.operand}},
-      result);
+  return a.code->compute({.opcode = opcode,
+                          .type = a.is_wide() ? ir::Type::B64 : ir::Type::B32,
+                          .sources = {a.operand}},
+                         result);
 }
 
 // Hardware takes a count modulo the width.
@@ -40,41 +41,50 @@ Num count_for(A a, A count) { return count & (a.is_wide() ? 63 : 31); }
 constexpr Rule kRules[] = {
     {spv::OpSNegate, true, [](A a, A) { return -a; }},
     {spv::OpFNegate, false, [](A a, A) { return -a; }},
-    {spv::OpIAdd, false, operator+},
-    {spv::OpFAdd, false, operator+},
-    {spv::OpISub, false, operator-},
-    {spv::OpFSub, false, operator-},
-    {spv::OpIMul, false, operator*},
-    {spv::OpFMul, false, operator*},
-    {spv::OpVectorTimesScalar, false, operator*},
-    {spv::OpMatrixTimesScalar, false, operator*},
-    {spv::OpUDiv, false, operator/},
-    {spv::OpSDiv, true, operator/},
-    {spv::OpFDiv, false, operator/},
-    {spv::OpUMod, false, operator%},
-    {spv::OpSRem, true, operator%},
-    {spv::OpSMod, true, signed_modulus},
-    {spv::OpFRem, false, [](A a, A b) { return a - b * round(a / b, ir::Rounding::Zero); }},
-    {spv::OpFMod, false, [](A a, A b) { return a - b * floor(a / b); }},
-    {spv::OpShiftLeftLogical, false, [](A a, A b) { return a << count_for(a, b); }},
-    {spv::OpShiftRightLogical, false, [](A a, A b) { return a >> count_for(a, b); }},
-    {spv::OpShiftRightArithmetic, true, [](A a, A b) { return a >> count_for(a, b); }},
-    {spv::OpBitwiseOr, false, operator|},
-    {spv::OpLogicalOr, false, operator|},
-    {spv::OpBitwiseAnd, false, operator&},
-    {spv::OpLogicalAnd, false, operator&},
-    {spv::OpBitwiseXor, false, operator^},
-    {spv::OpLogicalNotEqual, false, operator^},
-    {spv::OpLogicalEqual, false, equal},
-    {spv::OpNot, false, [](A a, A) { return ~a; }},
-    {spv::OpLogicalNot, false, [](A a, A) { return ~a; }},
-    {spv::OpBitReverse, false, [](A a, A) { return on_bits(Opcode::ReverseBits, a, a.type); }},
-    {spv::OpBitCount, false, [](A a, A) { return on_bits(Opcode::CountOnes, a, ir::Type::U32); }},
-    {spv::OpIsNan, false, [](A a, A) { return classify(ir::Mode::NotANumber, a); }},
-    {spv::OpIsInf, false, [](A a, A) { return classify(ir::Mode::Infinite, a); }},
-    {spv::OpQuantizeToF16, false,
-     [](A a, A) { return select(abs(a) < 0x1p-14, a * 0, from_half(to_half(a))); }},
-};
+    {spv::OpIAdd, false, operator+ },
+     {spv::OpFAdd, false, operator+ },
+      {spv::OpISub, false, operator- },
+       {spv::OpFSub, false, operator- },
+        {spv::OpIMul, false, operator* },
+         {spv::OpFMul, false, operator* },
+          {spv::OpVectorTimesScalar, false, operator* },
+           {spv::OpMatrixTimesScalar, false, operator* },
+            {spv::OpUDiv, false, operator/ },
+             {spv::OpSDiv, true, operator/ },
+              {spv::OpFDiv, false, operator/ },
+               {spv::OpUMod, false, operator% },
+                {spv::OpSRem, true, operator% }, {spv::OpSMod, true, signed_modulus},
+                 {spv::OpFRem, false,
+                  [](A a, A b) { return a - b * round(a / b, ir::Rounding::Zero); }},
+                 {spv::OpFMod, false, [](A a, A b) { return a - b * floor(a / b); }},
+                 {spv::OpShiftLeftLogical, false, [](A a, A b) { return a << count_for(a, b); }},
+                 {spv::OpShiftRightLogical, false, [](A a, A b) { return a >> count_for(a, b); }},
+                 {spv::OpShiftRightArithmetic, true, [](A a, A b) { return a >> count_for(a, b); }},
+                 {spv::OpBitwiseOr, false, operator| },
+                  {spv::OpLogicalOr, false, operator| },
+                   {spv::OpBitwiseAnd, false, operator& },
+                    {spv::OpLogicalAnd, false, operator& },
+                     {spv::OpBitwiseXor, false, operator^ },
+                      {
+                          spv::OpLogicalNotEqual,
+                          false,
+                          operator^ },
+                          {spv::OpLogicalEqual, false, equal},
+                          {spv::OpNot, false, [](A a, A) { return ~a; }},
+                          {spv::OpLogicalNot, false, [](A a, A) { return ~a; }},
+                          {spv::OpBitReverse, false,
+                           [](A a, A) { return on_bits(Opcode::ReverseBits, a, a.type); }},
+                          {spv::OpBitCount, false,
+                           [](A a, A) { return on_bits(Opcode::CountOnes, a, ir::Type::U32); }},
+                          {spv::OpIsNan, false,
+                           [](A a, A) { return classify(ir::Mode::NotANumber, a); }},
+                          {spv::OpIsInf, false,
+                           [](A a, A) { return classify(ir::Mode::Infinite, a); }},
+                          {spv::OpQuantizeToF16, false,
+                           [](A a, A) {
+                             return select(abs(a) < 0x1p-14, a * 0, from_half(to_half(a)));
+                           }},
+                     };
 
 struct Ordering {
   spv::Op opcode;
@@ -170,10 +180,10 @@ bool Lowering::lower_arithmetic(const Statement& statement) {
     }
     case spv::OpBitFieldSExtract:
     case spv::OpBitFieldUExtract:
-      define_fitted(statement, each(operand(0, opcode == spv::OpBitFieldSExtract), [&](A base) {
-                      return apply(Opcode::ExtractBits,
-                                   {base, scalar(statement[1]), scalar(statement[2])});
-                    }));
+      define_fitted(
+          statement, each(operand(0, opcode == spv::OpBitFieldSExtract), [&](A base) {
+            return apply(Opcode::ExtractBits, {base, scalar(statement[1]), scalar(statement[2])});
+          }));
       return true;
     case spv::OpBitFieldInsert:
       define_fitted(statement, zip(operand(0), operand(1), [&](A base, A inserted) {
@@ -209,8 +219,9 @@ bool Lowering::lower_conversion(const Statement& statement) {
     case spv::OpSConvert:
       return convert(signed_value(statement[0]), true);
     case spv::OpBitcast:
-      define(statement, reinterpret(value(statement[0]), declared_.type_of(statement[0]).component(),
-                                    result_type(statement).component()));
+      define(statement,
+             reinterpret(value(statement[0]), declared_.type_of(statement[0]).component(),
+                         result_type(statement).component()));
       return true;
     default:
       return false;

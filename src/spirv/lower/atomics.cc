@@ -28,7 +28,7 @@ Combine combine_of(spv::Op opcode) {
 Order order_of(uint64_t semantics) {
   if ((semantics & spv::MemorySemanticsAcquireMask) != 0) return Order::Acquire;
   if ((semantics & spv::MemorySemanticsReleaseMask) != 0) return Order::Release;
-  constexpr uint32_t kBoth =
+  const uint32_t kBoth =
       spv::MemorySemanticsAcquireReleaseMask | spv::MemorySemanticsSequentiallyConsistentMask;
   return (semantics & kBoth) != 0 ? Order::AcquireRelease : Order::Relaxed;
 }

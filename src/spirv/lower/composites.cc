@@ -49,9 +49,9 @@ bool Lowering::lower_composite(const Statement& statement) {
       break;
     case spv::OpCompositeExtract:
       result = value(statement[0]);
-      result.erase(result.begin(), result.begin() + declared_.type_of(statement[0])
-                                                        .find(statement.operands.subspan(1))
-                                                        .second);
+      result.erase(result.begin(),
+                   result.begin() +
+                       declared_.type_of(statement[0]).find(statement.operands.subspan(1)).second);
       break;
     case spv::OpCompositeInsert: {
       result = value(statement[1]);

@@ -177,7 +177,8 @@ void Lowering::separate_namesakes(Call& call) {
       scope.symbols.push_back(std::move(symbols[at]));
     } else if (last != 0) {
       uint32_t end = earlier->second > last ? last : code_.position();
-      while (end < code_.position() && function_.body[end].location == function_.body[last].location)
+      while (end < code_.position() &&
+             function_.body[end].location == function_.body[last].location)
         ++end;
       blocks.push_back({.begin = first, .end = end, .symbols = {std::move(symbols[at])}});
       earlier->second = std::max(earlier->second, last);

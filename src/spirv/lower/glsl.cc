@@ -101,8 +101,12 @@ constexpr Rule kRules[] = {
 };
 
 Num length(const Value& a) { return a.size() == 1 ? abs(a[0]) : sqrt(dot(a, a)); }
-Value times(const Value& a, A factor) { return zip(a, {factor}, [](A x, A y) { return x * y; }); }
-Value minus(const Value& a, const Value& b) { return zip(a, b, [](A x, A y) { return x - y; }); }
+Value times(const Value& a, A factor) {
+  return zip(a, {factor}, [](A x, A y) { return x * y; });
+}
+Value minus(const Value& a, const Value& b) {
+  return zip(a, b, [](A x, A y) { return x - y; });
+}
 
 Value without(const Value& matrix, size_t size, size_t column, size_t row) {
   Value minor;
@@ -154,7 +158,8 @@ Value unpack(A word, uint32_t count, bool is_signed) {
   const uint32_t bits = 32 / count;
   Value parts;
   for (uint32_t i = 0; i < count; ++i) {
-    const Num whole = apply(Opcode::ExtractBits, {is_signed ? word.as_signed() : word, i * bits, bits});
+    const Num whole =
+        apply(Opcode::ExtractBits, {is_signed ? word.as_signed() : word, Num(i * bits), Num(bits)});
     parts.push_back(max(whole.to(ir::Type::F32) / low_bits(~0U, is_signed ? bits - 1 : bits), -1));
   }
   return parts;

@@ -18,7 +18,9 @@ ImageTraits::ImageTraits(const Binary& binary, const Type& type)
       binary.definition(type.kind == Type::Kind::SampledImage ? type.element->id : type.id);
   if (said[4] != 0) refuse("multisampled images");
   if (texel->bits > 32) refuse("images of 64-bit texels");
-  dimensions = said[1] == spv::Dim1D || said[1] == spv::DimBuffer ? 1 : said[1] == spv::Dim3D ? 3 : 2;
+  dimensions = said[1] == spv::Dim1D || said[1] == spv::DimBuffer ? 1
+               : said[1] == spv::Dim3D                            ? 3
+                                                                  : 2;
   is_layered = said[3] != 0;
   is_cube = said[1] == spv::DimCube;
   is_attachment = said[1] == spv::DimSubpassData;
@@ -61,7 +63,8 @@ Pointer Lowering::texel(const Num& image, const ImageTraits& traits, const std::
     const char* parts = axis >= traits.dimensions ? "layers"
                         : size.size() == 1        ? "texels"
                                                   : std::array{"columns", "rows", "slices"}[axis];
-    at.bounds.push_back({place.at(axis).as_signed(), size[axis], fmt::format("the {} of {}", parts, thing)});
+    at.bounds.push_back(
+        {place.at(axis).as_signed(), size[axis], fmt::format("the {} of {}", parts, thing)});
     index = index.code == nullptr ? place[axis] : index * size[axis] + place[axis];
   }
   if (level.code != nullptr) {
@@ -82,8 +85,8 @@ bool Lowering::lower_image(const Statement& statement) {
   const spv::Op opcode = statement.opcode;
   if (opcode == spv::OpImageTexelPointer) {
     const Pointer image = pointer(statement[0]);
-    Pointer at = texel(load(image).at(0), {binary_, *image.layout.type}, image.name,
-                       value(statement[1]), 0);
+    Pointer at =
+        texel(load(image).at(0), {binary_, *image.layout.type}, image.name, value(statement[1]), 0);
     pointers_[statement.result] = std::move(at);
     return true;
   }

@@ -94,10 +94,12 @@ void Lowering::lower(const Statement& statement) {
              !lower_subgroup(statement) && !lower_image(statement) && !lower_sampling(statement)) {
     refuse(statement);
   }
-  if (!map_.is_disassembly() || !is_debugged_ || !values_.contains(statement.result)) return;
-  // So that each value's line can be stepped over, and the value printed.
-  if (code_.position() == before) code_.emit({});
-  show_value(statement);
+  if (!map_.is_disassembly() || !is_debugged_) return;
+  // So that each line can be stopped at, and its value printed.
+  const bool is_declaration =
+      statement.opcode == spv::OpLabel || statement.opcode == spv::OpVariable;
+  if (code_.position() == before && !is_declaration) code_.emit({});
+  if (values_.contains(statement.result)) show_value(statement);
 }
 
 // The debugger takes column 0 for the mark of a prologue.
@@ -137,9 +139,9 @@ Value Lowering::value(Id id) {
   Layout{&declared_.type_of(id)}.for_each_scalar(0, [&](const Type& type, uint64_t) {
     const uint64_t bits = constant->at(made.size());
     const bool is_half = type.kind == Kind::Float && type.bits == 16;
-    made.push_back(is_half ? code_.number(std::bit_cast<_Float16>(static_cast<uint16_t>(bits)),
-                                          ir::Type::F32)
-                           : code_.bits(bits, held_as(type)));
+    made.push_back(
+        is_half ? code_.number(std::bit_cast<_Float16>(static_cast<uint16_t>(bits)), ir::Type::F32)
+                : code_.bits(bits, held_as(type)));
   });
   return made;
 }

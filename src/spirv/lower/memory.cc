@@ -20,13 +20,13 @@ ir::Type stored_as(const Type& scalar) {
 bool is_half(const Type& scalar) { return scalar.kind == Kind::Float && scalar.bits == 16; }
 
 ir::Instruction access_to(Opcode opcode, const Pointer& at, const Type& type, uint64_t offset) {
-  return {.opcode = opcode,
-          .type = stored_as(type),
-          .space = at.space,
-          .order = at.is_volatile && at.space == Space::Global ? ir::Order::Volatile
-                                                               : ir::Order::Plain,
-          .offset = static_cast<int64_t>(offset),
-          .sources = {at.base}};
+  return {
+      .opcode = opcode,
+      .type = stored_as(type),
+      .space = at.space,
+      .order = at.is_volatile && at.space == Space::Global ? ir::Order::Volatile : ir::Order::Plain,
+      .offset = static_cast<int64_t>(offset),
+      .sources = {at.base}};
 }
 
 }  // namespace

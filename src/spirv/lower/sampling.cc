@@ -44,7 +44,8 @@ bool Lowering::lower_sampling(const Statement& statement) {
   for (uint32_t axis = 0; axis < axes; ++axis) {
     const Num along = projected(point.at(axis));
     sources[Sources::kPoint + axis] = along.operand;
-    if (operands.offset != 0) sources[Sources::kOffset + axis] = value(operands.offset).at(axis).operand;
+    if (operands.offset != 0)
+      sources[Sources::kOffset + axis] = value(operands.offset).at(axis).operand;
     for (uint32_t way = 0; form.has_gradients && way < 2; ++way) {
       const Num gradient = is_implicit ? derivative(along, way == 1, false)
                                        : value(operands.gradients[way]).at(axis);
@@ -52,7 +53,8 @@ bool Lowering::lower_sampling(const Statement& statement) {
     }
   }
   if (traits.is_layered) {
-    sources[Sources::kLayer] = round(point.at(axes), ir::Rounding::Nearest).to(ir::Type::U32).operand;
+    sources[Sources::kLayer] =
+        round(point.at(axes), ir::Rounding::Nearest).to(ir::Type::U32).operand;
   }
   const Id level = operands.level != 0 ? operands.level : operands.bias;
   sources[Sources::kLevel] = level != 0 ? scalar(level).operand : ir::Operand::immediate(0);

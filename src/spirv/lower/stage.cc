@@ -51,7 +51,8 @@ void decorate(const Binary& binary, Id id, uint32_t member, wire::Varying& varyi
   if (said(spv::DecorationNoPerspective)) varying.interpolation = Linear;
   if (said(spv::DecorationFlat)) varying.interpolation = Flat;
   if (const std::optional<uint32_t> builtin = said(spv::DecorationBuiltIn)) {
-    const auto* known = std::ranges::find_if(kMeanings, [&](auto& it) { return it.first == *builtin; });
+    const auto* known =
+        std::ranges::find_if(kMeanings, [&](auto& it) { return it.first == *builtin; });
     if (known == std::end(kMeanings)) refuse(binary.definition(id));
     varying.meaning = known->second;
   }
@@ -124,7 +125,8 @@ void Lowering::begin_invocation() {
     if (statement.opcode != spv::OpVariable) continue;
     if (statement[0] == spv::StorageClassPrivate) {
       pointers_[statement.result] = add_variable(statement, Space::Local);
-    } else if ((statement[0] == spv::StorageClassInput || statement[0] == spv::StorageClassOutput) &&
+    } else if ((statement[0] == spv::StorageClassInput ||
+                statement[0] == spv::StorageClassOutput) &&
                std::ranges::count(listed, statement.result) != 0) {
       add_interface_variable(statement);
     }
@@ -179,7 +181,8 @@ std::optional<Value> Lowering::computed_builtin(uint32_t builtin) {
   const auto local = [&](uint32_t axis) { return code_.builtin(along(Builtin::ThreadX, axis)); };
   const auto group = [&](uint32_t axis) {
     return code_.builtin(along(Builtin::BlockX, axis)) +
-           argument(offsetof(ShaderArguments, first_group) + axis * sizeof(uint32_t), ir::Type::U32);
+           argument(offsetof(ShaderArguments, first_group) + axis * sizeof(uint32_t),
+                    ir::Type::U32);
   };
   const std::vector<uint32_t>& size = interface_.block;
   const auto rank = [&] { return (local(2) * size[1] + local(1)) * size[0] + local(0); };
@@ -280,8 +283,11 @@ void Lowering::end_invocation() {
     };
     if (std::ranges::none_of(written_outputs_, covers)) continue;
     const ir::Operand variable{ir::Operand::Kind::FunctionVariable, false, one.variable};
-    write_output(wire::kOutputHeaderWords + interface_.outputs.size(),
-                 load_word(Space::Local, variable, one.offset, ir::Type::U32));
+    const Num word = load_word(Space::Local, variable, one.offset, ir::Type::U32);
+    // A checker lets undefined bits be copied, but not computed with. These are always used.
+    const bool is_used =
+        source_.stage == Stage::Fragment || one.varying.meaning == Meaning::Position;
+    write_output(wire::kOutputHeaderWords + interface_.outputs.size(), is_used ? word + 0 : word);
     interface_.outputs.push_back(one.varying);
   }
   code_.emit({.opcode = Opcode::Exit});

@@ -26,23 +26,21 @@ struct Reduction {
 
 using enum Reduction::Identity;
 constexpr Reduction kReductions[] = {
-    {spv::OpGroupNonUniformIAdd, operator+},
-    {spv::OpGroupNonUniformFAdd, operator+},
-    {spv::OpGroupNonUniformIMul, operator*, One},
-    {spv::OpGroupNonUniformFMul, operator*, One},
-    {spv::OpGroupNonUniformSMin, min, Largest, true},
-    {spv::OpGroupNonUniformUMin, min, Largest},
-    {spv::OpGroupNonUniformFMin, min, Largest},
-    {spv::OpGroupNonUniformSMax, max, Smallest, true},
-    {spv::OpGroupNonUniformUMax, max, Smallest},
-    {spv::OpGroupNonUniformFMax, max, Smallest},
-    {spv::OpGroupNonUniformBitwiseAnd, operator&, Largest},
-    {spv::OpGroupNonUniformBitwiseOr, operator|},
-    {spv::OpGroupNonUniformBitwiseXor, operator^},
-    {spv::OpGroupNonUniformLogicalAnd, operator&, One},
-    {spv::OpGroupNonUniformLogicalOr, operator|},
-    {spv::OpGroupNonUniformLogicalXor, operator^},
-};
+    {spv::OpGroupNonUniformIAdd, operator+ },
+     {spv::OpGroupNonUniformFAdd, operator+ }, {spv::OpGroupNonUniformIMul, operator*, One},
+      {spv::OpGroupNonUniformFMul, operator*, One},
+      {spv::OpGroupNonUniformSMin, min, Largest, true}, {spv::OpGroupNonUniformUMin, min, Largest},
+      {spv::OpGroupNonUniformFMin, min, Largest}, {spv::OpGroupNonUniformSMax, max, Smallest, true},
+      {spv::OpGroupNonUniformUMax, max, Smallest}, {spv::OpGroupNonUniformFMax, max, Smallest},
+      {spv::OpGroupNonUniformBitwiseAnd, operator&, Largest},
+      {spv::OpGroupNonUniformBitwiseOr, operator| },
+       {spv::OpGroupNonUniformBitwiseXor, operator^ },
+        {spv::OpGroupNonUniformLogicalAnd, operator&, One},
+        {spv::OpGroupNonUniformLogicalOr, operator| },
+         {
+             spv::OpGroupNonUniformLogicalXor,
+             operator^ },
+        };
 
 Num identity_of(const Reduction& reduction, A model, uint32_t bits) {
   Emitter& code = *model.code;
@@ -94,7 +92,8 @@ class Meeting {
   [[nodiscard]] Num reduce(const Reduction& reduction, A value, uint32_t bits, A among) const {
     Num total = identity_of(reduction, value, bits);
     for (uint32_t other = 0; other < size_; ++other) {
-      total = select(((among >> other) & 1) > 0, reduction.combine(total, read(value, other)), total);
+      total =
+          select(((among >> other) & 1) > 0, reduction.combine(total, read(value, other)), total);
     }
     return total;
   }
@@ -119,7 +118,9 @@ class Meeting {
   const Num present;
 };
 
-bool is_derivative(spv::Op opcode) { return opcode >= spv::OpDPdx && opcode <= spv::OpFwidthCoarse; }
+bool is_derivative(spv::Op opcode) {
+  return opcode >= spv::OpDPdx && opcode <= spv::OpFwidthCoarse;
+}
 
 }  // namespace
 
@@ -152,7 +153,8 @@ bool Lowering::lower_subgroup(const Statement& statement) {
     const bool is_fine = opcode < spv::OpDPdxCoarse;
     define_fitted(statement, each(value(statement[0]), [&](A one) {
                     if (which != 2) return derivative(one, which == 1, is_fine);
-                    return abs(derivative(one, false, is_fine)) + abs(derivative(one, true, is_fine));
+                    return abs(derivative(one, false, is_fine)) +
+                           abs(derivative(one, true, is_fine));
                   }));
     return true;
   }

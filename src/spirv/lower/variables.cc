@@ -97,7 +97,8 @@ Pointer Lowering::add_variable(const Statement& statement, Space space) {
 // blocks of one array.
 void Lowering::show_global(const Statement& statement, const Layout& layout, Symbol symbol) {
   const Type& type = *layout.type;
-  const bool is_nameless = type.kind == Type::Kind::Struct && binary_.name(statement.result).empty();
+  const bool is_nameless =
+      type.kind == Type::Kind::Struct && binary_.name(statement.result).empty();
   const bool is_wrapper = binary_.name(type.id, 0) == "@data";
   std::vector<Symbol>& globals = out_.description.globals;
   if (!symbol.name.empty() && !is_wrapper) globals.emplace_back(symbol).shape = shapes_.of(layout);

@@ -91,7 +91,8 @@ Records::Records(Draw& draw, wire::Stage stage, uint32_t threads)
       run_{*draw.shader(stage), draw.point, draw.bound.push_constants, draw.work.call} {
   const auto room = [&](bool is_output, size_t words) {
     const uint64_t size = words * pitch_ * sizeof(uint32_t);
-    const uint64_t own = stage == wire::Stage::Vertex ? Residents::kVertexInputs : Residents::kFragmentInputs;
+    const uint64_t own =
+        stage == wire::Stage::Vertex ? Residents::kVertexInputs : Residents::kFragmentInputs;
     const Resident& resident = snapshot_.residents.get(
         {0, own + is_output}, std::bit_ceil(size),
         fmt::format("the {} shader's {}", name_of(stage), is_output ? "outputs" : "inputs"));

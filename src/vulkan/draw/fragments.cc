@@ -61,15 +61,16 @@ void Fragments::add(const Corners& corners) {
   std::array<ClipPoint, 3> points{};
   for (size_t corner = 0; corner < threads.size(); ++corner) {
     for (size_t i = 0; i < position_.size(); ++i) {
-      if (position_[i]) points[corner][i] = real_of(vertices_.output(*position_[i], threads[corner]));
+      if (position_[i])
+        points[corner][i] = real_of(vertices_.output(*position_[i], threads[corner]));
     }
   }
   current_ = corners;
   is_current_kept_ = false;
   if (corners.count == 3) return raster_.add_triangle(points);
   if (corners.count == 2) return raster_.add_line(points[0], points[1]);
-  raster_.add_point(points[0],
-                    point_size_.empty() ? 1 : real_of(vertices_.output(point_size_[0], threads[0])));
+  raster_.add_point(
+      points[0], point_size_.empty() ? 1 : real_of(vertices_.output(point_size_[0], threads[0])));
 }
 
 Fragments::Fragment Fragments::fragment_of(const Covered& covered, uint32_t pixel) const {
@@ -89,7 +90,8 @@ float Fragments::interpolate(const Fragment& fragment, uint32_t output, bool is_
 }
 
 float Fragments::depth_of(const Fragment& fragment) const {
-  const auto [least, most] = std::minmax(draw_.state.viewport.minDepth, draw_.state.viewport.maxDepth);
+  const auto [least, most] =
+      std::minmax(draw_.state.viewport.minDepth, draw_.state.viewport.maxDepth);
   const auto depth = static_cast<float>(fragment.at(fragment.primitive.surface.depth));
   return draw_.state.raster.depthClampEnable ? std::clamp(depth, least, most) : depth;
 }
@@ -105,7 +107,8 @@ void Fragments::cover(const Surface& surface, Quad quad) {
     const bool is_out = std::ranges::any_of(clip_distances_, is_clipped) ||
                         (tests_early_ && !test(fragment, depth_of(fragment), ""));
     if (is_out) covered.quad.mask &= ~(1U << pixel);
-    if (!is_out && shader_ == nullptr) tell(fragment, "has no fragment shader, and passed the tests");
+    if (!is_out && shader_ == nullptr)
+      tell(fragment, "has no fragment shader, and passed the tests");
   }
   if (covered.quad.mask != 0 && shader_ != nullptr) quads_.push_back(covered);
 }
@@ -115,7 +118,8 @@ uint32_t Fragments::input_of(const Fragment& fragment, const wire::Varying& vary
   const auto& [corners, surface] = fragment.primitive;
   switch (varying.meaning) {
     case Meaning::FragCoord:
-      if (varying.component < 2) return bits_of((varying.component == 0 ? fragment.x : fragment.y) + 0.5F);
+      if (varying.component < 2)
+        return bits_of((varying.component == 0 ? fragment.x : fragment.y) + 0.5F);
       if (varying.component == 2) return bits_of(depth_of(fragment));
       return bits_of(fragment.at(surface.shares[0]) + fragment.at(surface.shares[1]) +
                      fragment.at(surface.shares[2]));
@@ -131,8 +135,10 @@ uint32_t Fragments::input_of(const Fragment& fragment, const wire::Varying& vary
       return bits_of(0.5F);
     default:
       if (!output) return 0;
-      if (varying.interpolation == Interpolation::Flat) return vertices_.output(*output, corners.provoking);
-      return bits_of(interpolate(fragment, *output, varying.interpolation == Interpolation::Linear));
+      if (varying.interpolation == Interpolation::Flat)
+        return vertices_.output(*output, corners.provoking);
+      return bits_of(
+          interpolate(fragment, *output, varying.interpolation == Interpolation::Linear));
   }
 }
 
@@ -154,7 +160,8 @@ void Fragments::fill(Records& records) const {
       records.input(wire::kPrimitive, thread) = fragment.primitive.corners.primitive;
       records.input(wire::kInstance, thread) = fragment.primitive.corners.instance;
       for (size_t i = 0; i < inputs.size(); ++i) {
-        records.input(wire::kInputHeaderWords + i, thread) = input_of(fragment, inputs[i], sources[i]);
+        records.input(wire::kInputHeaderWords + i, thread) =
+            input_of(fragment, inputs[i], sources[i]);
       }
     }
   }
@@ -170,7 +177,8 @@ void Fragments::finish() {
     std::vector<Channels> channels(draw_.colours.size());
     for (uint32_t colour = 0; colour < channels.size(); ++colour) {
       for (uint32_t i = 0; i < Channels().size(); ++i) {
-        channels[colour][i] = records.find_output({.location = colour, .component = i % 4, .index = i / 4});
+        channels[colour][i] =
+            records.find_output({.location = colour, .component = i % 4, .index = i / 4});
       }
     }
     for (size_t quad = 0; quad < quads_.size(); ++quad) {
@@ -187,9 +195,9 @@ void Fragments::finish() {
 
 bool Fragments::test(const Fragment& fragment, float depth, const std::string& so_far) {
   if (draw_.depth == nullptr) return true;
-  const char* failed = test_fragment(draw_.state.depth, *draw_.depth,
-                                     draw_.depth->index_of(fragment.x, fragment.y), depth,
-                                     fragment.primitive.surface.is_front);
+  const char* failed =
+      test_fragment(draw_.state.depth, *draw_.depth, draw_.depth->index_of(fragment.x, fragment.y),
+                    depth, fragment.primitive.surface.is_front);
   if (failed != nullptr && draw_.tell) {
     tell(fragment, fmt::format("{}failed the {} test at depth {:.6g}", so_far, failed, depth));
   }
@@ -201,7 +209,8 @@ void Fragments::merge(const Fragment& fragment, const Records& records, uint32_t
   const auto colour_of = [&](size_t colour, size_t first) {
     Texel texel{};
     for (size_t i = 0; i < texel.size(); ++i) {
-      if (const auto output = channels[colour][first + i]) texel[i] = records.output(*output, thread);
+      if (const auto output = channels[colour][first + i])
+        texel[i] = records.output(*output, thread);
     }
     return texel;
   };
@@ -209,25 +218,31 @@ void Fragments::merge(const Fragment& fragment, const Records& records, uint32_t
     return draw_.colours[colour] != nullptr && channels[colour] != Channels() &&
            colour < draw_.state.blends.size();
   };
-  const bool is_masked = (sample_mask_ && (records.output(*sample_mask_, thread) & 1) == 0) ||
-                         (draw_.state.alpha_covers && !channels.empty() && real_of(colour_of(0, 0)[3]) < 0.5F);
+  const bool is_masked =
+      (sample_mask_ && (records.output(*sample_mask_, thread) & 1) == 0) ||
+      (draw_.state.alpha_covers && !channels.empty() && real_of(colour_of(0, 0)[3]) < 0.5F);
   if (!records.has_survived(thread) || is_masked) return tell(fragment, "was discarded");
 
   std::string story;
   for (size_t colour = 0; draw_.tell && colour < channels.size(); ++colour) {
     if (!is_drawn(colour)) continue;
-    story += fmt::format("gave {} for colour {}, ", draw_.colours[colour]->format.text(colour_of(colour, 0)), colour);
+    story += fmt::format("gave {} for colour {}, ",
+                         draw_.colours[colour]->format.text(colour_of(colour, 0)), colour);
   }
-  const float depth = own_depth_ ? real_of(records.output(*own_depth_, thread)) : depth_of(fragment);
+  const float depth =
+      own_depth_ ? real_of(records.output(*own_depth_, thread)) : depth_of(fragment);
   if (!tests_early_ && !test(fragment, depth, story.empty() ? story : story + "and ")) return;
-  if (draw_.tell) story += fmt::format("{}passed at depth {:.6g}", story.empty() ? "" : "and ", depth);
+  if (draw_.tell)
+    story += fmt::format("{}passed at depth {:.6g}", story.empty() ? "" : "and ", depth);
   for (size_t colour = 0; colour < channels.size(); ++colour) {
     if (!is_drawn(colour)) continue;
     Target& target = *draw_.colours[colour];
     const size_t index = target.index_of(fragment.x, fragment.y);
     blend_fragment(draw_.state.blends[colour], draw_.state.blend_constants, target, index,
                    colour_of(colour, 0), colour_of(colour, 4));
-    if (draw_.tell) story += fmt::format("; colour {} became {}", colour, target.format.text(target.texels[index]));
+    if (draw_.tell)
+      story +=
+          fmt::format("; colour {} became {}", colour, target.format.text(target.texels[index]));
   }
   tell(fragment, story);
 }
@@ -235,8 +250,9 @@ void Fragments::merge(const Fragment& fragment, const Records& records, uint32_t
 void Fragments::tell(const Fragment& fragment, const std::string& what) const {
   if (!draw_.tell) return;
   const Corners& corners = fragment.primitive.corners;
-  draw_.tell(fmt::format("primitive {}{} {}", corners.primitive,
-                         corners.instance == 0 ? "" : fmt::format(" of instance {}", corners.instance), what));
+  draw_.tell(fmt::format(
+      "primitive {}{} {}", corners.primitive,
+      corners.instance == 0 ? "" : fmt::format(" of instance {}", corners.instance), what));
 }
 
 }  // namespace wg::vulkan

@@ -24,7 +24,8 @@ void update_stencil(const VkStencilOpState& face, VkStencilOp operation, uint32_
                                    ~stored,
                                    stored + 1,
                                    stored - 1};
-  stored ^= (stored ^ by_operation[operation % std::size(by_operation)]) & face.writeMask & UINT8_MAX;
+  stored ^=
+      (stored ^ by_operation[operation % std::size(by_operation)]) & face.writeMask & UINT8_MAX;
 }
 
 struct Blend {
@@ -33,8 +34,9 @@ struct Blend {
       return channel == 3 ? 1 : std::min(source[3], 1 - stored[3]);
     }
     // In Vulkan's order, where each is followed by one less itself.
-    const float plain[] = {0,         source[channel],   stored[channel], source[3],       stored[3],
-                           constant[channel], constant[3], second[channel], second[3]};
+    const float plain[] = {0,           source[channel], stored[channel],
+                           source[3],   stored[3],       constant[channel],
+                           constant[3], second[channel], second[3]};
     const uint32_t place = which - (which > VK_BLEND_FACTOR_SRC_ALPHA_SATURATE ? 1 : 0);
     const float value = plain[place / 2 % std::size(plain)];
     return place % 2 == 0 ? value : 1 - value;
@@ -79,7 +81,8 @@ const char* test_fragment(const VkPipelineDepthStencilStateCreateInfo& state, Ta
     return "depth bounds";
   }
   const VkStencilOpState& face = is_front ? state.front : state.back;
-  const bool has_stencil = state.stencilTestEnable && (target.aspects & VK_IMAGE_ASPECT_STENCIL_BIT) != 0;
+  const bool has_stencil =
+      state.stencilTestEnable && (target.aspects & VK_IMAGE_ASPECT_STENCIL_BIT) != 0;
   const uint32_t mask = face.compareMask & UINT8_MAX;
   if (has_stencil && !passes(face.compareOp, face.reference & mask, texel[1] & mask)) {
     update_stencil(face, face.failOp, texel[1]);
@@ -108,11 +111,12 @@ void blend_fragment(const VkPipelineColorBlendAttachmentState& state, const Colo
       }
       return colour;
     };
-    const Blend blend{limited(std::bit_cast<Colour>(source)), limited(std::bit_cast<Colour>(second)),
-                      std::bit_cast<Colour>(stored), limited(constants)};
+    const Blend blend{limited(std::bit_cast<Colour>(source)),
+                      limited(std::bit_cast<Colour>(second)), std::bit_cast<Colour>(stored),
+                      limited(constants)};
     for (size_t i = 0; i < 3; ++i) {
-      result[i] = bits_of(
-          blend.result(state.colorBlendOp, state.srcColorBlendFactor, state.dstColorBlendFactor, i));
+      result[i] = bits_of(blend.result(state.colorBlendOp, state.srcColorBlendFactor,
+                                       state.dstColorBlendFactor, i));
     }
     result[3] = bits_of(
         blend.result(state.alphaBlendOp, state.srcAlphaBlendFactor, state.dstAlphaBlendFactor, 3));

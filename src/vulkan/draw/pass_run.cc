@@ -54,7 +54,8 @@ bool PassRun::is_needed(uint32_t draw, bool for_fragments) const {
   const ShaderAim& aim = snapshot_.aim;
   for (uint32_t later = draw; later < pipelines_.size(); ++later) {
     const Pipeline* pipeline = pipelines_[later].get();
-    if (pipeline == nullptr || !wants(aim, *pipeline, snapshot_.device.frame, first_draw_ + later)) continue;
+    if (pipeline == nullptr || !wants(aim, *pipeline, snapshot_.device.frame, first_draw_ + later))
+      continue;
     const bool is_for_itself = !for_fragments || wants(aim, pipeline->shader(Stage::Fragment));
     if (later == draw ? is_for_itself : looks_back(*pipeline)) return true;
   }
@@ -72,7 +73,8 @@ void PassRun::run(std::span<const Command* const> commands, Bound& bound,
   for (const Command* command : commands) {
     if (command->set) command->set(snapshot_.device, bound);
     if (command->kind == Kind::NextSubpass) ++subpass_;
-    if (command->kind == Kind::Clear) pending_clears_.emplace_back(std::get<Clear>(command->detail), subpass_);
+    if (command->kind == Kind::Clear)
+      pending_clears_.emplace_back(std::get<Clear>(command->detail), subpass_);
     if (command->kind != Kind::Draw) continue;
     const uint32_t number = snapshot_.device.draws++;
     const Pipeline* pipeline = pipelines_[number - first_draw_].get();
@@ -87,8 +89,10 @@ void PassRun::run(std::span<const Command* const> commands, Bound& bound,
       draw(std::get<Work>(command->detail), bound, number);
     } catch (const Skip& skip) {
       is_whole_ = false;
-      device_link().note_skipped(fmt::format("draws with {}, because {}", pipeline->name(), skip.why));
-      if (has_pixel()) tell_pixel(fmt::format("draw {} was left out, because {}", number, skip.why));
+      device_link().note_skipped(
+          fmt::format("draws with {}, because {}", pipeline->name(), skip.why));
+      if (has_pixel())
+        tell_pixel(fmt::format("draw {} was left out, because {}", number, skip.why));
     }
   }
 }
@@ -98,7 +102,8 @@ Target* PassRun::target(uint32_t attachment) {
   const Attachment& said = pass_.attachments[attachment];
   const ImageView* view = snapshot_.device.views.get(said.view);
   if (view == nullptr) return nullptr;
-  const auto [entry, is_new] = targets_.try_emplace(attachment, *view, said, pass_.area, snapshot_.reader);
+  const auto [entry, is_new] =
+      targets_.try_emplace(attachment, *view, said, pass_.area, snapshot_.reader);
   if (is_new) entry->second.version = snapshot_.residents.new_version();
   return &entry->second;
 }
@@ -108,7 +113,7 @@ void PassRun::apply_clears() {
     const Pass::Subpass& subpass = pass_.subpasses.at(number);
     for (const auto& [aspects, colour, value] : clear.attachments) {
       const bool is_colour = aspects == VK_IMAGE_ASPECT_COLOR_BIT;
-      Target* cleared = target(!is_colour                         ? subpass.depth
+      Target* cleared = target(!is_colour                        ? subpass.depth
                                : colour < subpass.colours.size() ? subpass.colours[colour]
                                                                  : VK_ATTACHMENT_UNUSED);
       for (const VkClearRect& where : clear.rectangles) {
@@ -138,13 +143,16 @@ void PassRun::draw(const Work& work, Bound& bound, uint32_t number) {
     const bool is_wanted = is_needed(number - first_draw_, true);
     is_whole_ &= is_wanted;
     draw.area = pass_.area;
-    for (const auto& [at, each] : targets_) draw.area = intersection(draw.area, {{}, {each.width, each.height}});
+    for (const auto& [at, each] : targets_)
+      draw.area = intersection(draw.area, {{}, {each.width, each.height}});
     const std::pair pixel(snapshot_.aim.x, snapshot_.aim.y);
     if (only_pixel_ && only_pixel_ != pixel) is_whole_ = false;
     draw.tell = nullptr;
     if (!has_pixel()) return is_wanted;
     only_pixel_ = pixel;
-    draw.area = intersection(draw.area, {{static_cast<int32_t>(pixel.first), static_cast<int32_t>(pixel.second)}, {1, 1}});
+    draw.area = intersection(
+        draw.area,
+        {{static_cast<int32_t>(pixel.first), static_cast<int32_t>(pixel.second)}, {1, 1}});
     draw.tell = [&](const std::string& text) {
       tell_pixel(fmt::format("draw {} ({}): {}", number, point.pipeline->name(), text));
     };
@@ -160,15 +168,15 @@ void PassRun::draw(const Work& work, Bound& bound, uint32_t number) {
 
 void PassRun::tell_pixel(const std::string& text) const {
   const uint32_t frame = snapshot_.device.frame;
-  device_link().ask(
-      wire::ShaderNote{wire::ShaderNote::Kind::Pixel, fmt::format("frame {}, {}", frame, text), frame});
+  device_link().ask(wire::ShaderNote{wire::ShaderNote::Kind::Pixel,
+                                     fmt::format("frame {}, {}", frame, text), frame});
 }
 
 void PassRun::compare() try {
   if (!has_drawn_ || (!has_pixel() && (!is_comparing() || only_pixel_))) return;
   const uint32_t last = snapshot_.device.draws - 1;
-  const std::string draws =
-      last == first_draw_ ? fmt::format("draw {}", last) : fmt::format("draws {} to {}", first_draw_, last);
+  const std::string draws = last == first_draw_ ? fmt::format("draw {}", last)
+                                                : fmt::format("draws {} to {}", first_draw_, last);
   const std::string commands = fmt::format("{} of frame {}", draws, snapshot_.device.frame);
   if (!is_whole_ && !has_pixel()) return;
   apply_clears();
@@ -189,15 +197,16 @@ void PassRun::compare() try {
 void PassRun::tell_outcome(const Target& target, const std::string& name) {
   const ShaderAim& aim = snapshot_.aim;
   if (aim.x >= target.width || aim.y >= target.height) return;
-  const std::span<const std::byte> theirs =
-      target.fetch(snapshot_.reader, target.attachment.last_layout, target.aspects & -target.aspects);
+  const std::span<const std::byte> theirs = target.fetch(
+      snapshot_.reader, target.attachment.last_layout, target.aspects & -target.aspects);
   if (theirs.empty()) return;
   const size_t index = target.index_of(aim.x, aim.y);
   const bool is_known = is_whole_ && target.is_defined[index] &&
                         only_pixel_.value_or(std::pair(aim.x, aim.y)) == std::pair(aim.x, aim.y);
-  tell_pixel(fmt::format("{} is {} from the driver{}", name,
-                         target.format.text(target.format.decode(&theirs[index * target.format.bytes])),
-                         is_known ? ", and " + target.format.text(target.texels[index]) + " here" : ""));
+  tell_pixel(
+      fmt::format("{} is {} from the driver{}", name,
+                  target.format.text(target.format.decode(&theirs[index * target.format.bytes])),
+                  is_known ? ", and " + target.format.text(target.texels[index]) + " here" : ""));
 }
 
 void PassRun::compare_target(const Target& target, const std::string& name,
@@ -210,7 +219,7 @@ void PassRun::compare_target(const Target& target, const std::string& name,
   Comparison comparison;
   for (size_t i = 0; i < target.texels.size(); ++i) {
     if (!target.is_defined[i]) continue;
-    comparison.count(target.format, target.texels[i], &theirs[i * target.format.bytes],
+    comparison.count(i, target.format, target.texels[i], &theirs[i * target.format.bytes],
                      aspect == VK_IMAGE_ASPECT_DEPTH_BIT);
   }
   comparison.tell(commands, name, aspect == VK_IMAGE_ASPECT_DEPTH_BIT ? "depths" : "pixels");

@@ -70,7 +70,7 @@ std::vector<Raster::Place> Raster::clip(std::vector<ClipPoint> path, bool is_clo
   };
   if (!std::ranges::all_of(path, is_finite)) return {};
   const double near = state_.has_negative_depths ? 1 : 0;
-  const ClipPoint planes[] = {{1, 0, 0, kGuardBand}, {-1, 0, 0, kGuardBand}, {0, 1, 0, kGuardBand},
+  const ClipPoint planes[] = {{1, 0, 0, kGuardBand},  {-1, 0, 0, kGuardBand}, {0, 1, 0, kGuardBand},
                               {0, -1, 0, kGuardBand}, {0, 0, 1, near},        {0, 0, -1, 1}};
   for (const ClipPoint& plane : std::span(planes).first(state_.clips_depth ? 6 : 4)) {
     const auto height = [&](const ClipPoint& at) {
@@ -155,9 +155,10 @@ void Raster::add_point(const ClipPoint& point, double size) const {
   if (left.empty() || std::max(std::abs(point[0]), std::abs(point[1])) > point[3]) return;
   size = size > 1 ? std::min(size, kMostSize) : 1;
   const auto [x, y] = left[0];
-  Surface surface{.shares = {{{0, 0, 1 / point[3]}}},
-                  .point_coordinates = {{{1 / size, 0, 0.5 - x / size}, {0, 1 / size, 0.5 - y / size}}}};
-  set_depth(surface, std::array{in_viewport(point)});
+  Surface surface{
+      .shares = {{{0, 0, 1 / point[3]}}},
+      .point_coordinates = {{{1 / size, 0, 0.5 - x / size}, {0, 1 / size, 0.5 - y / size}}}};
+  set_depth(surface, std::array<ClipPoint, 1>{in_viewport(point)});
   fill_square(surface, left[0], size);
 }
 
@@ -167,7 +168,8 @@ void Raster::add_line(const ClipPoint& from, const ClipPoint& to) const {
   if (left.size() != 2) return;
   const std::array ends{in_viewport(from), in_viewport(to)};
   const auto& [a, b] = ends;
-  const size_t axis = std::abs(left[1][0] - left[0][0]) >= std::abs(left[1][1] - left[0][1]) ? 0 : 1;
+  const size_t axis =
+      std::abs(left[1][0] - left[0][0]) >= std::abs(left[1][1] - left[0][1]) ? 0 : 1;
   const double determinant = a[axis] * b[3] - b[axis] * a[3];
   if (determinant == 0) return;
   const auto share = [&](double slope, double start) {
@@ -195,7 +197,8 @@ void Raster::add_triangle(const std::array<ClipPoint, 3>& corners) const {
   for (size_t i = 0; i < seen.size(); ++i) {
     const ClipPoint& b = seen[(i + 1) % 3];
     const ClipPoint& c = seen[(i + 2) % 3];
-    const Plane cross{b[1] * c[3] - b[3] * c[1], b[3] * c[0] - b[0] * c[3], b[0] * c[1] - b[1] * c[0]};
+    const Plane cross{b[1] * c[3] - b[3] * c[1], b[3] * c[0] - b[0] * c[3],
+                      b[0] * c[1] - b[1] * c[0]};
     const double determinant =
         cross.along_x * seen[i][0] + cross.along_y * seen[i][1] + cross.at_origin * seen[i][3];
     if (determinant == 0) return;
@@ -210,7 +213,9 @@ void Raster::add_triangle(const std::array<ClipPoint, 3>& corners) const {
     const double bias =
         slope * raster.depthBiasSlopeFactor + depth_step_(deepest) * raster.depthBiasConstantFactor;
     const double limit = raster.depthBiasClamp;
-    surface.depth.at_origin += limit > 0 ? std::min(bias, limit) : limit < 0 ? std::max(bias, limit) : bias;
+    surface.depth.at_origin += limit > 0   ? std::min(bias, limit)
+                               : limit < 0 ? std::max(bias, limit)
+                                           : bias;
   }
   if (raster.polygonMode == VK_POLYGON_MODE_FILL) return fill(surface, polygon);
   for (size_t i = 0; i < polygon.size(); ++i) {

@@ -16,7 +16,9 @@ struct Plane {
   double along_y = 0;
   double at_origin = 0;
 
-  [[nodiscard]] double at(double x, double y) const { return along_x * x + along_y * y + at_origin; }
+  [[nodiscard]] double at(double x, double y) const {
+    return along_x * x + along_y * y + at_origin;
+  }
 };
 
 using ClipPoint = std::array<double, 4>;

@@ -76,7 +76,8 @@ VkRect2D intersection(const VkRect2D& one, const VkRect2D& other) {
     const int64_t size = std::min(a + a_size, b + b_size) - start;
     return size > 0 ? std::pair<int32_t, uint32_t>(start, size) : std::pair<int32_t, uint32_t>();
   };
-  const auto [x, width] = overlap(one.offset.x, one.extent.width, other.offset.x, other.extent.width);
+  const auto [x, width] =
+      overlap(one.offset.x, one.extent.width, other.offset.x, other.extent.width);
   const auto [y, height] =
       overlap(one.offset.y, one.extent.height, other.offset.y, other.extent.height);
   return {{x, y}, {width, height}};

@@ -31,9 +31,10 @@ struct Indices {
   Indices(Draw& draw, const Numbers& numbers) : order(numbers.count) {
     const Bound::Vertices& bound = draw.bound.indices;
     const uint64_t size = draw.work.is_indexed ? bound.stride : 0;
-    const std::span<const std::byte> bytes =
-        draw.snapshot.bytes_of({bound.buffer, bound.offset + numbers.first * size, numbers.count * size});
-    if (bytes.size() < numbers.count * size) throw Skip{"it reads past the end of its index buffer"};
+    const std::span<const std::byte> bytes = draw.snapshot.bytes_of(
+        {bound.buffer, bound.offset + numbers.first * size, numbers.count * size});
+    if (bytes.size() < numbers.count * size)
+      throw Skip{"it reads past the end of its index buffer"};
     std::unordered_map<uint32_t, uint32_t> places;
     for (uint32_t i = 0; i < numbers.count; ++i) {
       uint32_t index = size == 0 ? i : 0;
@@ -62,23 +63,28 @@ void fetch(Draw& draw, const Numbers& numbers, Records& records, uint32_t thread
   const VkVertexInputAttributeDescription& attribute = described->second;
   const VertexInput::Binding& binding = input.bindings.at(attribute.binding);
   const auto found = draw.bound.vertices.find(attribute.binding);
-  const Bound::Vertices bound = found != draw.bound.vertices.end() ? found->second : Bound::Vertices();
+  const Bound::Vertices bound =
+      found != draw.bound.vertices.end() ? found->second : Bound::Vertices();
   const Format format = Format::of(attribute.format);
-  const std::span<const std::byte> bytes = draw.snapshot.bytes_of({bound.buffer, bound.offset, bound.size});
+  const std::span<const std::byte> bytes =
+      draw.snapshot.bytes_of({bound.buffer, bound.offset, bound.size});
   bool has_strayed = false;
   for (uint32_t thread = 0; thread < threads; ++thread) {
     const uint32_t later = records.input(wire::kInstance, thread) - numbers.first_instance;
-    const uint64_t element = !binding.is_by_instance ? records.input(wire::kX, thread)
-                             : numbers.first_instance + (binding.divisor == 0 ? 0 : later / binding.divisor);
+    const uint64_t element =
+        !binding.is_by_instance
+            ? records.input(wire::kX, thread)
+            : numbers.first_instance + (binding.divisor == 0 ? 0 : later / binding.divisor);
     const uint64_t offset = element * binding.stride + attribute.offset;
     const bool is_inside = offset + format.bytes <= bytes.size();
-    records.input(word, thread) = is_inside ? format.decode(&bytes[offset]).at(varying.component % 4) : 0;
+    records.input(word, thread) =
+        is_inside ? format.decode(&bytes[offset]).at(varying.component % 4) : 0;
     has_strayed |= !is_inside && bound.buffer != VK_NULL_HANDLE;
   }
   if (!has_strayed) return;
-  device_link().note_skipped(
-      fmt::format("the attribute at location {} of {} where it lies past its buffer's end; zero stood in",
-                  varying.location, records.interface.name));
+  device_link().note_skipped(fmt::format(
+      "the attribute at location {} of {} where it lies past its buffer's end; zero stood in",
+      varying.location, records.interface.name));
 }
 
 void fill(Draw& draw, const Numbers& numbers, Records& records, uint32_t threads) {
@@ -91,17 +97,18 @@ void fill(Draw& draw, const Numbers& numbers, Records& records, uint32_t threads
                                                              : 0;
     if (meaning == Meaning::Located) fetch(draw, numbers, records, threads, word);
     for (uint32_t thread = 0; meaning != Meaning::Located && thread < threads; ++thread) {
-      records.input(word, thread) = meaning == Meaning::VertexIndex     ? records.input(wire::kX, thread)
-                                    : meaning == Meaning::InstanceIndex ? records.input(wire::kInstance, thread)
-                                                                        : same;
+      records.input(word, thread) =
+          meaning == Meaning::VertexIndex     ? records.input(wire::kX, thread)
+          : meaning == Meaning::InstanceIndex ? records.input(wire::kInstance, thread)
+                                              : same;
     }
     ++word;
   }
 }
 
 // Of a run of vertices that has no restart. They are counted from the thread `first`.
-void assemble(const FixedState& state, std::span<const uint32_t> run, uint32_t first, Corners& corners,
-              Fragments& fragments) {
+void assemble(const FixedState& state, std::span<const uint32_t> run, uint32_t first,
+              Corners& corners, Fragments& fragments) {
   const auto add = [&](std::initializer_list<size_t> picks, size_t last) {
     corners.count = 0;
     for (const size_t pick : picks) corners.threads[corners.count++] = first + run[pick];
@@ -116,7 +123,8 @@ void assemble(const FixedState& state, std::span<const uint32_t> run, uint32_t f
         break;
       case VK_PRIMITIVE_TOPOLOGY_LINE_LIST:
       case VK_PRIMITIVE_TOPOLOGY_LINE_STRIP:
-        if (state.topology == VK_PRIMITIVE_TOPOLOGY_LINE_LIST ? i % 2 == 1 : i >= 1) add({i - 1, i}, i);
+        if (state.topology == VK_PRIMITIVE_TOPOLOGY_LINE_LIST ? i % 2 == 1 : i >= 1)
+          add({i - 1, i}, i);
         break;
       case VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST:
         if (i % 3 == 2) add({i - 2, i - 1, i}, i);

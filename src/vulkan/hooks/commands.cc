@@ -3,12 +3,13 @@
 #include "vulkan/hooks/recorder.h"
 
 // The rest of the macro's arguments make a Work from the command's.
-#define WG_WORK_HOOK(name, own_kind, ...)                                                     \
-  WG_HOOK(name, [](VkCommandBuffer buffer, auto... arguments) {                               \
-    Recorder recorder(buffer);                                                                \
-    note_work(recorder.recording,                                                             \
-              recorder.pass_on(WG_NEXT(recorder.device, name), Command::Kind::own_kind, arguments...), \
-              __VA_ARGS__(arguments...), #name);                                              \
+#define WG_WORK_HOOK(name, own_kind, ...)                                                        \
+  WG_HOOK(name, [](VkCommandBuffer buffer, auto... arguments) {                                  \
+    Recorder recorder(buffer);                                                                   \
+    note_work(                                                                                   \
+        recorder.recording,                                                                      \
+        recorder.pass_on(WG_NEXT(recorder.device, name), Command::Kind::own_kind, arguments...), \
+        __VA_ARGS__(arguments...), #name);                                                       \
   })
 
 namespace wg::vulkan {
@@ -43,7 +44,8 @@ Work counted(VkBuffer buffer, VkDeviceSize offset, VkBuffer count_buffer, VkDevi
 void clear_attachments(VkCommandBuffer buffer, uint32_t count, const VkClearAttachment* attachments,
                        uint32_t rectangle_count, const VkClearRect* rectangles) {
   Recorder recorder(buffer);
-  recorder.pass_on(WG_NEXT(recorder.device, vkCmdClearAttachments), Command::Kind::Clear, count,
+  recorder
+      .pass_on(WG_NEXT(recorder.device, vkCmdClearAttachments), Command::Kind::Clear, count,
                attachments, rectangle_count, rectangles)
       .detail = Clear{{recorder.keep(attachments, count), count},
                       {recorder.keep(rectangles, rectangle_count), rectangle_count}};

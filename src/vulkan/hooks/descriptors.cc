@@ -33,7 +33,8 @@ std::shared_ptr<const SetLayout> describe(const VkDescriptorSetLayoutCreateInfo&
 VkResult create_set_layout(VkDevice handle, const VkDescriptorSetLayoutCreateInfo* info,
                            Callbacks callbacks, VkDescriptorSetLayout* made) {
   Device& device = Device::of(handle);
-  return remember(device, WG_NEXT(device, vkCreateDescriptorSetLayout)(handle, info, callbacks, made),
+  return remember(device,
+                  WG_NEXT(device, vkCreateDescriptorSetLayout)(handle, info, callbacks, made),
                   device.set_layouts, made, [&] { return describe(*info); });
 }
 
@@ -122,12 +123,12 @@ VkResult create_template(VkDevice handle, const VkDescriptorUpdateTemplateCreate
                          Callbacks callbacks, VkDescriptorUpdateTemplate* made) {
   Device& device = Device::of(handle);
   const VkDescriptorUpdateTemplateEntry* entries = info->pDescriptorUpdateEntries;
-  return remember(device,
-                  WG_NEXT(device, vkCreateDescriptorUpdateTemplate)(handle, info, callbacks, made),
-                  device.templates, made, [&] {
-                    return std::pair(info->pipelineBindPoint,
-                                     std::vector(entries, entries + info->descriptorUpdateEntryCount));
-                  });
+  return remember(
+      device, WG_NEXT(device, vkCreateDescriptorUpdateTemplate)(handle, info, callbacks, made),
+      device.templates, made, [&] {
+        return std::pair(info->pipelineBindPoint,
+                         std::vector(entries, entries + info->descriptorUpdateEntryCount));
+      });
 }
 
 void update_by_template(VkDevice handle, VkDescriptorSet set, VkDescriptorUpdateTemplate form,
@@ -171,8 +172,8 @@ void DescriptorSet::write(const VkWriteDescriptorSet& write) {
   }
 }
 
-std::vector<VkWriteDescriptorSet> writes_of(std::span<const VkDescriptorUpdateTemplateEntry> entries,
-                                            const void* data) {
+std::vector<VkWriteDescriptorSet> writes_of(
+    std::span<const VkDescriptorUpdateTemplateEntry> entries, const void* data) {
   std::vector<VkWriteDescriptorSet> writes;
   for (const VkDescriptorUpdateTemplateEntry& entry : entries) {
     if (what_is_held_by(entry.descriptorType) == Holds::Other) continue;

@@ -5,10 +5,10 @@
 
 // It also serves the function's names that end in KHR and EXT.
 #define WG_HOOK(name, ...) \
-  Hook { #name, reinterpret_cast<PFN_vkVoidFunction>(static_cast<PFN_##name>(__VA_ARGS__)) }
+  Hook { #name, reinterpret_cast < PFN_vkVoidFunction>(static_cast <PFN_##name>(__VA_ARGS__)) }
 
 // A function that destroys an object, which is then forgotten.
-#define WG_FORGETTING_HOOK(name, table)                                                  \
+#define WG_FORGETTING_HOOK(name, table)                                                    \
   WG_HOOK(name, [](VkDevice handle, auto object, const VkAllocationCallbacks* callbacks) { \
     WG_NEXT(forget(handle, &Device::table, object), name)(handle, object, callbacks);      \
   })

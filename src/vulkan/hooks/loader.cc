@@ -46,8 +46,9 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
                          VkInstance* made) {
   auto* link = loader_info<VkLayerInstanceCreateInfo>(
       info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
-  Instance instance{VK_NULL_HANDLE, link->u.pLayerInfo->pfnNextGetInstanceProcAddr,
-                    info->pApplicationInfo && info->pApplicationInfo->apiVersion >= VK_API_VERSION_1_1};
+  Instance instance{
+      VK_NULL_HANDLE, link->u.pLayerInfo->pfnNextGetInstanceProcAddr,
+      info->pApplicationInfo && info->pApplicationInfo->apiVersion >= VK_API_VERSION_1_1};
   link->u.pLayerInfo = link->u.pLayerInfo->pNext;
   const VkResult result = WG_OF_INSTANCE(instance, vkCreateInstance)(info, callbacks, made);
   if (result != VK_SUCCESS) return result;
@@ -57,7 +58,8 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
 }
 
 uint32_t subgroup_size_of(const Instance& instance, VkPhysicalDevice physical) {
-  VkPhysicalDeviceSubgroupProperties subgroups{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+  VkPhysicalDeviceSubgroupProperties subgroups{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
   VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &subgroups};
   WG_OF_INSTANCE(instance, vkGetPhysicalDeviceProperties)(physical, &all.properties);
   if (!instance.has_subgroups || all.properties.apiVersion < VK_API_VERSION_1_1) return 32;
@@ -111,7 +113,8 @@ PFN_vkVoidFunction get_device_address(VkDevice handle, const char* name) {
   if (next == nullptr) return nullptr;
   const std::string_view whole = name;
   const bool has_suffix = whole.ends_with("KHR") || whole.ends_with("EXT");
-  for (const std::string_view known : {whole, whole.substr(0, whole.size() - (has_suffix ? 3 : 0))}) {
+  for (const std::string_view known :
+       {whole, whole.substr(0, whole.size() - (has_suffix ? 3 : 0))}) {
     if (const auto found = hooks->find(known); found != hooks->end()) return found->second;
   }
   // Labels change nothing, so they need not be recorded again.
@@ -120,10 +123,10 @@ PFN_vkVoidFunction get_device_address(VkDevice handle, const char* name) {
 }
 
 PFN_vkVoidFunction get_instance_address(VkInstance handle, const char* name) {
-  for (const Hook& hook : {WG_HOOK(vkGetInstanceProcAddr, get_instance_address),
-                           WG_HOOK(vkGetDeviceProcAddr, get_device_address),
-                           WG_HOOK(vkCreateInstance, create_instance),
-                           WG_HOOK(vkCreateDevice, create_device)}) {
+  for (const Hook& hook :
+       {WG_HOOK(vkGetInstanceProcAddr, get_instance_address),
+        WG_HOOK(vkGetDeviceProcAddr, get_device_address),
+        WG_HOOK(vkCreateInstance, create_instance), WG_HOOK(vkCreateDevice, create_device)}) {
     if (hook.name == name) return hook.function;
   }
   return handle == VK_NULL_HANDLE ? nullptr : instance_of(handle).get_address(handle, name);

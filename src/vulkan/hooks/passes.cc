@@ -62,8 +62,9 @@ VkResult create_framebuffer(VkDevice handle, const VkFramebufferCreateInfo* info
   }
   return remember(device, WG_NEXT(device, vkCreateFramebuffer)(handle, &changed, callbacks, made),
                   device.framebuffers, made, [&] {
-                    return std::vector(info->pAttachments,
-                                       info->pAttachments + (is_imageless ? 0 : info->attachmentCount));
+                    return std::vector(
+                        info->pAttachments,
+                        info->pAttachments + (is_imageless ? 0 : info->attachmentCount));
                   });
 }
 

@@ -27,7 +27,8 @@ VkResult create_module(VkDevice handle, const VkShaderModuleCreateInfo* info, Ca
 
 wire::ShaderSource source_of(Device& device, const VkPipelineShaderStageCreateInfo& info,
                              Stage stage, VkPipelineLayout layout) {
-  wire::ShaderSource source{.entry = info.pName, .stage = stage, .subgroup_size = device.subgroup_size};
+  wire::ShaderSource source{
+      .entry = info.pName, .stage = stage, .subgroup_size = device.subgroup_size};
   if (const auto* own = find_in_chain<VkShaderModuleCreateInfo>(
           info.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO)) {
     source.words = words_of(*own);
@@ -37,7 +38,8 @@ wire::ShaderSource source_of(Device& device, const VkPipelineShaderStageCreateIn
     source.subgroup_size = required->requiredSubgroupSize;
   }
   if (const VkSpecializationInfo* given = info.pSpecializationInfo) {
-    for (const VkSpecializationMapEntry& entry : std::span(given->pMapEntries, given->mapEntryCount)) {
+    for (const VkSpecializationMapEntry& entry :
+         std::span(given->pMapEntries, given->mapEntryCount)) {
       uint64_t bits = 0;
       std::memcpy(&bits, static_cast<const std::byte*>(given->pData) + entry.offset,
                   std::min(entry.size, sizeof bits));
@@ -83,8 +85,10 @@ void add_stage(Device& device, Pipeline& pipeline, const VkPipelineShaderStageCr
 
 VertexInput describe(const VkPipelineVertexInputStateCreateInfo& info) {
   VertexInput input;
-  for (const auto& given : std::span(info.pVertexBindingDescriptions, info.vertexBindingDescriptionCount)) {
-    input.bindings[given.binding] = {given.stride, given.inputRate == VK_VERTEX_INPUT_RATE_INSTANCE};
+  for (const auto& given :
+       std::span(info.pVertexBindingDescriptions, info.vertexBindingDescriptionCount)) {
+    input.bindings[given.binding] = {given.stride,
+                                     given.inputRate == VK_VERTEX_INPUT_RATE_INSTANCE};
   }
   for (const auto& given :
        std::span(info.pVertexAttributeDescriptions, info.vertexAttributeDescriptionCount)) {
@@ -122,7 +126,8 @@ std::pair<bool, bool> targets_of(Device& device, const VkGraphicsPipelineCreateI
   const std::lock_guard lock(device.mutex);
   if (const Pass* pass = device.passes.get(info.renderPass)) {
     const Pass::Subpass& subpass = pass->subpasses.at(info.subpass);
-    return {std::ranges::any_of(subpass.colours, [](uint32_t at) { return at != VK_ATTACHMENT_UNUSED; }),
+    return {std::ranges::any_of(subpass.colours,
+                                [](uint32_t at) { return at != VK_ATTACHMENT_UNUSED; }),
             subpass.depth != VK_ATTACHMENT_UNUSED};
   }
   const auto* formats = find_in_chain<VkPipelineRenderingCreateInfo>(
@@ -149,7 +154,8 @@ void read_state(Device& device, const VkGraphicsPipelineCreateInfo& info, Pipeli
     state.restarts = assembly->primitiveRestartEnable != 0;
   }
   if (info.pRasterizationState != nullptr) read_raster(*info.pRasterizationState, pipeline);
-  if (state.raster.rasterizerDiscardEnable && is_fixed(VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE)) {
+  if (state.raster.rasterizerDiscardEnable &&
+      is_fixed(VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE)) {
     return;
   }
   if (const auto* view = info.pViewportState) {
@@ -181,7 +187,8 @@ void read_state(Device& device, const VkGraphicsPipelineCreateInfo& info, Pipeli
 Pipeline describe(Device& device, const VkGraphicsPipelineCreateInfo& info) {
   const auto* parts = find_in_chain<VkPipelineLibraryCreateInfoKHR>(
       info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
-  if ((info.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0 || (parts && parts->libraryCount != 0)) {
+  if ((info.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0 ||
+      (parts && parts->libraryCount != 0)) {
     device_link().note_skipped("pipelines that are linked from libraries, which are not supported");
     return {.lack = "pipeline libraries are not supported"};
   }

@@ -16,7 +16,8 @@ std::vector<VkCommandBuffer> buffers_of(const VkSubmitInfo& batch) {
 
 std::vector<VkCommandBuffer> buffers_of(const VkSubmitInfo2& batch) {
   std::vector<VkCommandBuffer> buffers(batch.commandBufferInfoCount);
-  for (size_t i = 0; i < buffers.size(); ++i) buffers[i] = batch.pCommandBufferInfos[i].commandBuffer;
+  for (size_t i = 0; i < buffers.size(); ++i)
+    buffers[i] = batch.pCommandBufferInfos[i].commandBuffer;
   return buffers;
 }
 
@@ -115,7 +116,8 @@ void get_queue(VkDevice handle, uint32_t family, uint32_t index, VkQueue* queue)
 void get_queue2(VkDevice handle, const VkDeviceQueueInfo2* info, VkQueue* queue) {
   Device& device = Device::of(handle);
   WG_NEXT(device, vkGetDeviceQueue2)(handle, info, queue);
-  remember(device, VK_SUCCESS, device.queue_families, queue, [&] { return info->queueFamilyIndex; });
+  remember(device, VK_SUCCESS, device.queue_families, queue,
+           [&] { return info->queueFamilyIndex; });
 }
 
 VkResult create_semaphore(VkDevice handle, const VkSemaphoreCreateInfo* info,
@@ -123,16 +125,17 @@ VkResult create_semaphore(VkDevice handle, const VkSemaphoreCreateInfo* info,
   Device& device = Device::of(handle);
   const auto* type = find_in_chain<VkSemaphoreTypeCreateInfo>(
       info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
-  if (type != nullptr && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE) device.has_timelines = true;
+  if (type != nullptr && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE)
+    device.has_timelines = true;
   return WG_NEXT(device, vkCreateSemaphore)(handle, info, callbacks, made);
 }
 
 }  // namespace
 
 std::vector<Hook> queue_hooks() {
-  return {WG_HOOK(vkQueueSubmit, submit),           WG_HOOK(vkQueueSubmit2, submit2),
-          WG_HOOK(vkQueuePresentKHR, present),      WG_HOOK(vkGetDeviceQueue, get_queue),
-          WG_HOOK(vkGetDeviceQueue2, get_queue2),   WG_HOOK(vkCreateSemaphore, create_semaphore)};
+  return {WG_HOOK(vkQueueSubmit, submit),         WG_HOOK(vkQueueSubmit2, submit2),
+          WG_HOOK(vkQueuePresentKHR, present),    WG_HOOK(vkGetDeviceQueue, get_queue),
+          WG_HOOK(vkGetDeviceQueue2, get_queue2), WG_HOOK(vkCreateSemaphore, create_semaphore)};
 }
 
 }  // namespace wg::vulkan

@@ -29,8 +29,9 @@ void* Recorder::keep_bytes(const void* bytes, uint64_t size) {
 
 void Recorder::drop_chain(const void*& chain) {
   if (chain == nullptr) return;
-  recording.obstacle = fmt::format("has a command with a structure of type {} in its pNext",
-                                   static_cast<int>(static_cast<const VkBaseInStructure*>(chain)->sType));
+  recording.obstacle =
+      fmt::format("has a command with a structure of type {} in its pNext",
+                  static_cast<int>(static_cast<const VkBaseInStructure*>(chain)->sType));
   chain = nullptr;
 }
 

@@ -8,9 +8,9 @@
 #include "vulkan/recording.h"
 
 // A command that is only to be recorded again.
-#define WG_COPIED_HOOK(name, own_kind)                                                  \
-  WG_HOOK(name, [](VkCommandBuffer buffer, auto... arguments) {                         \
-    Recorder recorder(buffer);                                                          \
+#define WG_COPIED_HOOK(name, own_kind)                                                       \
+  WG_HOOK(name, [](VkCommandBuffer buffer, auto... arguments) {                              \
+    Recorder recorder(buffer);                                                               \
     recorder.pass_on(WG_NEXT(recorder.device, name), Command::Kind::own_kind, arguments...); \
   })
 
@@ -77,7 +77,8 @@ class Recorder {
       if (keep_views(part)) return;
     }
     if constexpr (requires { drop_chain(part.pNext); }) drop_chain(part.pNext);
-    if constexpr (requires { part.pRegions; }) part.pRegions = keep(part.pRegions, part.regionCount);
+    if constexpr (requires { part.pRegions; })
+      part.pRegions = keep(part.pRegions, part.regionCount);
     if constexpr (std::is_same_v<T, VkDependencyInfo>) {
       part.pMemoryBarriers = keep(part.pMemoryBarriers, part.memoryBarrierCount);
       part.pBufferMemoryBarriers = keep(part.pBufferMemoryBarriers, part.bufferMemoryBarrierCount);

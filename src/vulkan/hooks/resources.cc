@@ -12,7 +12,9 @@ VkResult create_buffer(VkDevice handle, const VkBufferCreateInfo* info, Callback
   VkBufferCreateInfo readable = *info;
   readable.usage |= VK_BUFFER_USAGE_TRANSFER_SRC_BIT;
   return remember(device, WG_NEXT(device, vkCreateBuffer)(handle, &readable, callbacks, made),
-                  device.buffers, made, [&] { return Buffer{++device.last_serial, info->size}; });
+                  device.buffers, made, [&] {
+                    return Buffer{++device.last_serial, info->size};
+                  });
 }
 
 VkDeviceAddress get_buffer_address(VkDevice handle, const VkBufferDeviceAddressInfo* info) {
@@ -28,8 +30,8 @@ VkResult create_buffer_view(VkDevice handle, const VkBufferViewCreateInfo* info,
   Device& device = Device::of(handle);
   return remember(device, WG_NEXT(device, vkCreateBufferView)(handle, info, callbacks, made),
                   device.buffer_views, made, [&] {
-                    return BufferView{++device.last_serial, info->buffer, info->format, info->offset,
-                                      info->range};
+                    return BufferView{++device.last_serial, info->buffer, info->format,
+                                      info->offset, info->range};
                   });
 }
 
@@ -40,11 +42,11 @@ VkResult create_image(VkDevice handle, const VkImageCreateInfo* info, Callbacks 
   readable.usage = widened_usage(info->usage);
   const bool is_readable = (readable.usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) != 0 &&
                            info->samples == VK_SAMPLE_COUNT_1_BIT;
-  return remember(device, WG_NEXT(device, vkCreateImage)(handle, &readable, callbacks, made),
-                  device.images, made, [&] {
-                    return Image{info->format, info->extent, info->mipLevels, info->arrayLayers,
-                                 is_readable};
-                  });
+  return remember(
+      device, WG_NEXT(device, vkCreateImage)(handle, &readable, callbacks, made), device.images,
+      made, [&] {
+        return Image{info->format, info->extent, info->mipLevels, info->arrayLayers, is_readable};
+      });
 }
 
 VkResult create_view(VkDevice handle, const VkImageViewCreateInfo* info, Callbacks callbacks,
@@ -92,16 +94,18 @@ VkResult create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR* info,
   VkSwapchainCreateInfoKHR readable = *info;
   readable.imageUsage = widened_usage(info->imageUsage);
   const auto [width, height] = info->imageExtent;
-  return remember(device, WG_NEXT(device, vkCreateSwapchainKHR)(handle, &readable, callbacks, made),
-                  device.swapchains, made, [&] {
-                    return Image{info->imageFormat, {width, height, 1}, 1, info->imageArrayLayers, true};
-                  });
+  return remember(
+      device, WG_NEXT(device, vkCreateSwapchainKHR)(handle, &readable, callbacks, made),
+      device.swapchains, made, [&] {
+        return Image{info->imageFormat, {width, height, 1}, 1, info->imageArrayLayers, true};
+      });
 }
 
 VkResult get_swapchain_images(VkDevice handle, VkSwapchainKHR swapchain, uint32_t* count,
                               VkImage* images) {
   Device& device = Device::of(handle);
-  const VkResult result = WG_NEXT(device, vkGetSwapchainImagesKHR)(handle, swapchain, count, images);
+  const VkResult result =
+      WG_NEXT(device, vkGetSwapchainImagesKHR)(handle, swapchain, count, images);
   const std::lock_guard lock(device.mutex);
   for (uint32_t i = 0; result >= VK_SUCCESS && images != nullptr && i < *count; ++i) {
     device.images[images[i]] = device.swapchains[swapchain];

@@ -5,12 +5,12 @@
 
 // `selectors` of its arguments say which setting it is. The rest of the macro's is a function of
 // the device, the Bound and the command's arguments.
-#define WG_SETTING_HOOK(name, selectors, ...)                                          \
-  WG_HOOK(name, [](VkCommandBuffer buffer, auto... arguments) {                        \
-    Recorder recorder(buffer);                                                         \
-    const auto next = WG_NEXT(recorder.device, name);                                  \
-    next(buffer, arguments...);                                                        \
-    add_setting(recorder, next, selectors, __VA_ARGS__, arguments...);                 \
+#define WG_SETTING_HOOK(name, selectors, ...)                          \
+  WG_HOOK(name, [](VkCommandBuffer buffer, auto... arguments) {        \
+    Recorder recorder(buffer);                                         \
+    const auto next = WG_NEXT(recorder.device, name);                  \
+    next(buffer, arguments...);                                        \
+    add_setting(recorder, next, selectors, __VA_ARGS__, arguments...); \
   })
 
 // One that sets one field of FixedState.
@@ -18,9 +18,9 @@
   WG_SETTING_HOOK(name, 0, [](Device&, Bound& bound, auto value) { bound.dynamic.field = value; })
 
 // The same for the faces that it names.
-#define WG_STENCIL_HOOK(name, field)                                                         \
+#define WG_STENCIL_HOOK(name, field)                                                             \
   WG_SETTING_HOOK(name, 1, [](Device&, Bound& bound, VkStencilFaceFlags faces, uint32_t value) { \
-    for (VkStencilOpState * face : faces_of(bound, faces)) face->field = value;              \
+    for (VkStencilOpState * face : faces_of(bound, faces)) face->field = value;                  \
   })
 
 namespace wg::vulkan {
@@ -35,7 +35,8 @@ uint64_t number_of(T argument) {
 }
 
 template <class Function, class Set, class... Arguments>
-void add_setting(Recorder& recorder, Function next, int selectors, Set set, Arguments... arguments) {
+void add_setting(Recorder& recorder, Function next, int selectors, Set set,
+                 Arguments... arguments) {
   const auto kept = recorder.keep_all(arguments...);
   Command& command = recorder.add(next, Command::Kind::Setting, kept);
   command.set = [set, kept](Device& device, Bound& bound) {
@@ -44,7 +45,9 @@ void add_setting(Recorder& recorder, Function next, int selectors, Set set, Argu
   if (selectors == kNeverReplaced) return;
   constexpr uint64_t kMixer = 0x9E37'79B9'7F4A'7C15;
   command.key = number_of(next) * kMixer;
-  ((selectors-- > 0 ? command.key = (std::rotl(command.key, 29) ^ number_of(arguments)) * kMixer : 0), ...);
+  ((selectors-- > 0 ? command.key = (std::rotl(command.key, 29) ^ number_of(arguments)) * kMixer
+                    : 0),
+   ...);
 }
 
 std::vector<VkStencilOpState*> faces_of(Bound& bound, VkStencilFaceFlags faces) {
@@ -132,7 +135,9 @@ constexpr auto kBindVertices = [](Device&, Bound& bound, uint32_t first, uint32_
 
 void bind_indices(Device&, Bound& bound, VkBuffer buffer, VkDeviceSize offset, VkIndexType type) {
   bound.indices = {buffer, offset, VK_WHOLE_SIZE,
-                   type == VK_INDEX_TYPE_UINT32 ? 4U : type == VK_INDEX_TYPE_UINT16 ? 2U : 1U};
+                   type == VK_INDEX_TYPE_UINT32   ? 4U
+                   : type == VK_INDEX_TYPE_UINT16 ? 2U
+                                                  : 1U};
 }
 
 void set_vertex_input(Device&, Bound& bound, uint32_t binding_count,
@@ -182,7 +187,8 @@ void set_depth_bounds(Device&, Bound& bound, float least, float most) {
 void set_stencil_operations(Device&, Bound& bound, VkStencilFaceFlags faces, VkStencilOp fail,
                             VkStencilOp pass, VkStencilOp depth_fail, VkCompareOp comparison) {
   for (VkStencilOpState* face : faces_of(bound, faces)) {
-    *face = {fail, pass, depth_fail, comparison, face->compareMask, face->writeMask, face->reference};
+    *face = {fail,           pass, depth_fail, comparison, face->compareMask, face->writeMask,
+             face->reference};
   }
 }
 

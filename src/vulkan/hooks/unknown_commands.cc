@@ -1,6 +1,6 @@
 // Stands in for vkCmd functions whose signatures the layer does not know, as later extensions add
-// them. A stub for each slot saves the registers that may hold arguments, and leaves the stack as it
-// was for the next layer's function.
+// them. A stub for each slot saves the registers that may hold arguments, and leaves the stack as
+// it was for the next layer's function.
 #include "vulkan/hooks/recorder.h"
 
 extern "C" [[gnu::visibility("hidden")]] const char wg_command_stubs[];

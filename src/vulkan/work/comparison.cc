@@ -25,8 +25,8 @@ bool are_close(float ours, float theirs, float tolerance) {
 Match match_of(uint32_t ours, uint32_t theirs) {
   if (ours == theirs) return Match::Same;
   const auto is_real = [](uint32_t bits) { return std::isnormal(real_of(bits)) || bits << 1 == 0; };
-  const bool is_close = is_real(ours) && is_real(theirs) &&
-                        are_close(real_of(ours), real_of(theirs), kWordTolerance);
+  const bool is_close =
+      is_real(ours) && is_real(theirs) && are_close(real_of(ours), real_of(theirs), kWordTolerance);
   return is_close ? Match::Close : Match::Different;
 }
 
@@ -37,9 +37,19 @@ bool is_comparing() {
   return value != nullptr && *value != '\0';
 }
 
+bool Comparison::add(Match match) {
+  return ++counts_[static_cast<size_t>(match)] == 1 && match == Match::Different;
+}
+
+void Comparison::count(size_t index, uint32_t ours, uint32_t theirs) {
+  if (!add(match_of(ours, theirs))) return;
+  first_difference_ =
+      fmt::format("; number {} is {:#010x} here and {:#010x} there", index, ours, theirs);
+}
+
 // sRGB is compared as it is stored.
-void Comparison::count(const Format& format, const Texel& ours, const std::byte* theirs,
-                       bool is_depth) {
+void Comparison::count(size_t index, const Format& format, const Texel& ours,
+                       const std::byte* theirs, bool is_depth) {
   std::array<std::byte, sizeof ours> stored{};
   format.encode(ours, stored.data());
   Format plain = format;
@@ -48,29 +58,34 @@ void Comparison::count(const Format& format, const Texel& ours, const std::byte*
   const Texel other = plain.decode(theirs);
   bool is_close = !format.is_integer();
   for (size_t i = 0; i < one.size(); ++i) {
-    is_close &= are_close(real_of(one[i]), real_of(other[i]), is_depth ? kWordTolerance : kColourTolerance);
+    is_close &=
+        are_close(real_of(one[i]), real_of(other[i]), is_depth ? kWordTolerance : kColourTolerance);
   }
-  count(one == other ? Match::Same : is_close ? Match::Close : Match::Different);
+  if (!add(one == other ? Match::Same : is_close ? Match::Close : Match::Different)) return;
+  first_difference_ =
+      fmt::format("; number {} is {} here and {} there", index, plain.text(one), plain.text(other));
 }
 
 void Comparison::tell(const std::string& commands, const std::string& resource,
                       const char* unit) const {
   device_link().ask(wire::ShaderNote{
-      .text = fmt::format("compared {}: {} has {} {} the same, {} close and {} different", commands,
-                          resource, counts_[0], unit, counts_[1], counts_[2])});
+      .text =
+          fmt::format("compared {}: {} has {} {} the same, {} close and {} different{}", commands,
+                      resource, counts_[0], unit, counts_[1], counts_[2], first_difference_)});
 }
 
 void compare_written(Snapshot& snapshot, const std::string& commands) {
   for (const auto& [range, name] : snapshot.written_buffers) {
     const std::span<const std::byte> ours = snapshot.bytes_of(range);
-    const std::span<const std::byte> theirs = snapshot.reader.read(range.buffer, range.offset, range.size);
+    const std::span<const std::byte> theirs =
+        snapshot.reader.read(range.buffer, range.offset, range.size);
     Comparison comparison;
     for (size_t at = 0; at < ours.size(); at += sizeof(uint32_t)) {
       uint32_t words[2] = {};
       const size_t size = std::min(sizeof(uint32_t), ours.size() - at);
       std::memcpy(&words[0], &ours[at], size);
       std::memcpy(&words[1], &theirs[at], size);
-      comparison.count(match_of(words[0], words[1]));
+      comparison.count(at / sizeof(uint32_t), words[0], words[1]);
     }
     comparison.tell(commands, name, "words");
   }
@@ -81,9 +96,9 @@ void compare_written(Snapshot& snapshot, const std::string& commands) {
     const std::span<const Texel> ours = Snapshot::texels_of(*image.resident);
     Comparison comparison;
     for (size_t i = 0; i < theirs.size() / format.bytes; ++i) {
-      comparison.count(format, ours[i], &theirs[i * format.bytes]);
+      comparison.count(i, format, ours[i], &theirs[i * format.bytes]);
     }
-    comparison.tell(commands, "image `" + image.name + "`", "texels");
+    comparison.tell(commands, "`" + image.name + "`'s image", "texels");
   }
 }
 

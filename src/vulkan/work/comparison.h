@@ -11,13 +11,18 @@ class Comparison {
  public:
   enum class Match : uint8_t { Same, Close, Different };
 
-  void count(Match match) { ++counts_[static_cast<size_t>(match)]; }
+  void count(size_t index, uint32_t ours, uint32_t theirs);
   // `theirs` is one texel as the format stores it.
-  void count(const Format& format, const Texel& ours, const std::byte* theirs, bool is_depth = false);
+  void count(size_t index, const Format& format, const Texel& ours, const std::byte* theirs,
+             bool is_depth = false);
   void tell(const std::string& commands, const std::string& resource, const char* unit) const;
 
  private:
+  // True for the first that is different.
+  bool add(Match match);
+
   std::array<uint64_t, 3> counts_{};
+  std::string first_difference_;
 };
 
 // The buffers and images that shaders have written. The driver has run those commands too.

@@ -113,7 +113,8 @@ uint32_t decode_channel(Number number, uint32_t raw, uint32_t bits) {
       return bits_of(from_srgb(raw));
     case Number::Float:
       if (bits == 32) return raw;
-      return bits_of(std::bit_cast<_Float16>(static_cast<uint16_t>(bits == 16 ? raw : raw << (15 - bits))));
+      return bits_of(
+          std::bit_cast<_Float16>(static_cast<uint16_t>(bits == 16 ? raw : raw << (15 - bits))));
     default:
       return raw;
   }
@@ -128,7 +129,8 @@ uint32_t encode_channel(Number number, uint32_t word, uint32_t bits) {
     case Number::SignedNormal:
       return std::isnan(real) ? 0 : std::lrint(std::clamp(real, -1.0F, 1.0F) * ones(bits - 1));
     case Number::Srgb:
-      return std::lrint(255 * (unit <= 0.0031308 ? unit * 12.92 : 1.055 * std::pow(unit, 1 / 2.4) - 0.055));
+      return std::lrint(
+          255 * (unit <= 0.0031308 ? unit * 12.92 : 1.055 * std::pow(unit, 1 / 2.4) - 0.055));
     case Number::Unsigned:
       return std::min(word, ones(bits));
     case Number::Signed:
@@ -153,7 +155,8 @@ Format Format::of(VkFormat format, VkImageAspectFlags aspect) {
   if (aspect == VK_IMAGE_ASPECT_STENCIL_BIT) return {1, Number::Unsigned, in_order(1, 8)};
   for (const Family& family : kFamilies) {
     if (format < family.first || format > family.last) continue;
-    auto number = static_cast<Number>(static_cast<int>(family.first_number) + format - family.first);
+    auto number =
+        static_cast<Number>(static_cast<int>(family.first_number) + format - family.first);
     if (number == Number::Srgb && family.channels[0].bits != 8) number = Number::Float;
     return {family.bytes, number, family.channels};
   }
@@ -193,7 +196,8 @@ void Format::encode(const Texel& texel, std::byte* to) const {
   Texel words{};
   for (size_t i = 0; i < channels.size() && channels[i].bits != 0; ++i) {
     const auto [shift, bits] = channels[i];
-    words[shift / 32] |= (encode_channel(number_of(*this, i), texel[i], bits) & ones(bits)) << shift % 32;
+    words[shift / 32] |= (encode_channel(number_of(*this, i), texel[i], bits) & ones(bits))
+                         << shift % 32;
   }
   std::memcpy(to, words.data(), bytes);
 }

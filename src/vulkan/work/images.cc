@@ -43,7 +43,9 @@ void write_headers(const ImageView& view, const Format& format, Resident& reside
         format.number == Format::Number::Signed ? ir::Encoding::Signed : ir::Encoding::Unsigned;
   }
   const bool is_line = type == VK_IMAGE_VIEW_TYPE_1D || type == VK_IMAGE_VIEW_TYPE_1D_ARRAY;
-  image.shape = {static_cast<uint8_t>(is_line ? 1 : type == VK_IMAGE_VIEW_TYPE_3D ? 3 : 2),
+  image.shape = {static_cast<uint8_t>(is_line                         ? 1
+                                      : type == VK_IMAGE_VIEW_TYPE_3D ? 3
+                                                                      : 2),
                  type >= VK_IMAGE_VIEW_TYPE_1D_ARRAY,
                  type == VK_IMAGE_VIEW_TYPE_CUBE || type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY};
   uint64_t first = 0;
@@ -78,7 +80,8 @@ void decode(const Format& format, const std::byte* from, std::span<Texel> texels
 }
 
 ImageView row_of(uint32_t texels) {
-  return {.image = {.extent = {texels, 1, 1}}, .type = VK_IMAGE_VIEW_TYPE_1D, .range = {0, 0, 1, 0, 1}};
+  return {
+      .image = {.extent = {texels, 1, 1}}, .type = VK_IMAGE_VIEW_TYPE_1D, .range = {0, 0, 1, 0, 1}};
 }
 
 ir::Wrap wrap_of(VkSamplerAddressMode mode) {
@@ -123,7 +126,7 @@ Resident& Snapshot::image_of(const VkDescriptorImageInfo& info, bool is_written,
   const VkImageAspectFlags aspect = view->range.aspectMask & -view->range.aspectMask;
   const Format format = Format::of(
       Format::is_compressed(view->format) ? VK_FORMAT_R32G32B32A32_SFLOAT : view->format, aspect);
-  Resident& resident = residents.get({view->serial, 0}, bytes_for(*view), "image `" + name + "`");
+  Resident& resident = residents.get({view->serial, 0}, bytes_for(*view), "`" + name + "`'s image");
   const std::span<Texel> texels = texels_of(resident);
   const Target* target = find_target ? find_target(*view) : nullptr;
   bool is_filled = false;
@@ -164,7 +167,7 @@ Resident& Snapshot::image_of(VkBufferView handle, const std::string& name) {
   const std::span<const std::byte> bytes = bytes_of({view->buffer, view->offset, view->range});
   if (bytes.size() < format.bytes) return no_image();
   const ImageView row = row_of(bytes.size() / format.bytes);
-  Resident& resident = residents.get({view->serial, 0}, bytes_for(row), "texel buffer `" + name + "`");
+  Resident& resident = residents.get({view->serial, 0}, bytes_for(row), "`" + name + "`'s texels");
   const uint64_t version = buffers_[view->buffer].version;
   if (std::exchange(resident.version, version) != version) {
     decode(format, bytes.data(), texels_of(resident));

@@ -17,7 +17,8 @@ constexpr VkAccessFlags kAnyAccess = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMOR
 constexpr VkPipelineStageFlags kAllStages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 
 void check(VkResult result) {
-  if (result != VK_SUCCESS) throw Skip{fmt::format("the driver gave VkResult {}", static_cast<int>(result))};
+  if (result != VK_SUCCESS)
+    throw Skip{fmt::format("the driver gave VkResult {}", static_cast<int>(result))};
 }
 
 bool is_of_one_aspect(VkImageLayout layout) {
@@ -57,7 +58,8 @@ void Reader::prepare() {
 
 Reader::Wait Reader::wait_for(const std::function<VkResult(VkFence)>& submit) try {
   prepare();
-  if (is_fence_pending_ && WG_CALL(vkGetFenceStatus, fence_) != VK_SUCCESS) return Wait::NotSubmitted;
+  if (is_fence_pending_ && WG_CALL(vkGetFenceStatus, fence_) != VK_SUCCESS)
+    return Wait::NotSubmitted;
   check(WG_CALL(vkResetFences, 1, &fence_));
   check(submit(fence_));
   const uint64_t patience = device_.has_timelines ? kPatienceNanoseconds : UINT64_MAX;
@@ -80,8 +82,8 @@ VkCommandBuffer Reader::commands() {
 void Reader::order_everything() {
   const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, kAnyAccess,
                                 kAnyAccess | VK_ACCESS_HOST_READ_BIT};
-  WG_RECORD(vkCmdPipelineBarrier, kAllStages, kAllStages | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier,
-            0, nullptr, 0, nullptr);
+  WG_RECORD(vkCmdPipelineBarrier, kAllStages, kAllStages | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
+            &barrier, 0, nullptr, 0, nullptr);
 }
 
 void Reader::finish() {
@@ -98,12 +100,14 @@ void Reader::finish() {
 }
 
 // Memory that the host reads is much faster if it is cached.
-VkDeviceMemory Reader::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties) {
+VkDeviceMemory Reader::allocate(const VkMemoryRequirements& needs,
+                                VkMemoryPropertyFlags properties) {
   const VkMemoryPropertyFlags cached = properties != 0 ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : 0;
   for (const VkMemoryPropertyFlags wanted : {properties | cached, properties}) {
     for (uint32_t type = 0; type < device_.memory.memoryTypeCount; ++type) {
       const VkMemoryPropertyFlags own = device_.memory.memoryTypes[type].propertyFlags;
-      const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, type};
+      const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size,
+                                      type};
       VkDeviceMemory memory = VK_NULL_HANDLE;
       if ((needs.memoryTypeBits >> type & 1) != 0 && (own & wanted) == wanted &&
           WG_CALL(vkAllocateMemory, &info, nullptr, &memory) == VK_SUCCESS) {
@@ -187,7 +191,8 @@ void Reader::expand(VkImage image, VkImageSubresourceLayers layer, VkExtent3D ex
   const VkOffset3D end = std::bit_cast<VkOffset3D>(extent);
   const VkImageBlit blit{layer, {{}, end}, only, {{}, end}};
   const VkBufferImageCopy copy{offset, 0, 0, only, {}, extent};
-  change_layout(plain, {only.aspectMask, 0, 1, 0, 1}, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
+  change_layout(plain, {only.aspectMask, 0, 1, 0, 1}, VK_IMAGE_LAYOUT_UNDEFINED,
+                VK_IMAGE_LAYOUT_GENERAL);
   WG_RECORD(vkCmdBlitImage, image, kForCopying, plain, VK_IMAGE_LAYOUT_GENERAL, 1, &blit,
             VK_FILTER_NEAREST);
   order_everything();
@@ -203,10 +208,11 @@ std::span<const std::byte> Reader::read(const ImageView& view, VkImageLayout lay
     throw Skip{"a view of a compressed image in another format is not supported"};
   }
   const VkExtent3D extent = view.extent_of(level);
-  const uint64_t layer_bytes = uint64_t{extent.width} * extent.height * extent.depth *
-                               (is_compressed ? sizeof(Texel) : Format::of(view.image.format, aspect).bytes);
-  VkImageSubresourceLayers layers{aspect, view.range.baseMipLevel + level, view.range.baseArrayLayer,
-                                  view.range.layerCount};
+  const uint64_t layer_bytes =
+      uint64_t{extent.width} * extent.height * extent.depth *
+      (is_compressed ? sizeof(Texel) : Format::of(view.image.format, aspect).bytes);
+  VkImageSubresourceLayers layers{aspect, view.range.baseMipLevel + level,
+                                  view.range.baseArrayLayer, view.range.layerCount};
   const uint64_t size = layer_bytes * layers.layerCount;
   make_room(size);
   const VkImageSubresourceRange range{
@@ -214,10 +220,12 @@ std::span<const std::byte> Reader::read(const ImageView& view, VkImageLayout lay
       layers.baseArrayLayer, layers.layerCount};
   change_layout(view.handle, range, layout, kForCopying);
   for (uint32_t i = 0; is_compressed && i < range.layerCount; ++i) {
-    expand(view.handle, {aspect, layers.mipLevel, range.baseArrayLayer + i, 1}, extent, i * layer_bytes);
+    expand(view.handle, {aspect, layers.mipLevel, range.baseArrayLayer + i, 1}, extent,
+           i * layer_bytes);
   }
   const VkBufferImageCopy region{0, 0, 0, layers, {}, extent};
-  if (!is_compressed) WG_RECORD(vkCmdCopyImageToBuffer, view.handle, kForCopying, room_, 1, &region);
+  if (!is_compressed)
+    WG_RECORD(vkCmdCopyImageToBuffer, view.handle, kForCopying, room_, 1, &region);
   change_layout(view.handle, range, kForCopying, layout);
   finish();
   return room_bytes_.first(size);

@@ -28,7 +28,9 @@ void flatten(const Recording& recording, std::vector<const Command*>& into) {
   }
 }
 
-bool allows(int64_t wanted, uint32_t number) { return wanted == ShaderAim::kAny || wanted == number; }
+bool allows(int64_t wanted, uint32_t number) {
+  return wanted == ShaderAim::kAny || wanted == number;
+}
 
 }  // namespace
 
@@ -53,9 +55,11 @@ bool wants(const ShaderAim& aim, const Pipeline& pipeline, uint32_t frame, uint3
 bool may_want(const ShaderAim& aim, const Device& device, const Recording& recording) {
   if (!allows(aim.frame, device.frame)) return false;
   const bool has_pixel = aim.x != ShaderAim::kAny && recording.draws != 0;
-  return has_pixel || std::ranges::any_of(recording.pipelines, [&](const auto& one) {
-           return wants(aim, *one, device.frame, aim.command);
-         }) || (aim.is_everything && recording.has_unknown_work);
+  return has_pixel ||
+         std::ranges::any_of(
+             recording.pipelines,
+             [&](const auto& one) { return wants(aim, *one, device.frame, aim.command); }) ||
+         (aim.is_everything && recording.has_unknown_work);
 }
 
 void pass_over(Device& device, const Recording& recording, const std::string& why) {
@@ -87,7 +91,8 @@ void Replay::run(const Recording& recording) try {
   reader_.finish();
 } catch (const Skip& failure) {
   // The program's next call will find the device lost, or out of memory.
-  device_link().ask(wire::ShaderNote{.text = "a command buffer was cut short, because " + failure.why + "."});
+  device_link().ask(
+      wire::ShaderNote{.text = "a command buffer was cut short, because " + failure.why + "."});
 }
 
 void Replay::hand_on(const Command& command) {
@@ -98,14 +103,16 @@ void Replay::hand_on(const Command& command) {
   if (command.kind == Kind::BeginQuery) ++open_queries_;
   if (command.kind == Kind::EndQuery) --open_queries_;
   if (command.kind != Kind::Setting) return;
-  std::erase_if(settings_, [&](const Command* old) { return old->key == command.key && old->key != 0; });
+  std::erase_if(settings_,
+                [&](const Command* old) { return old->key == command.key && old->key != 0; });
   settings_.push_back(&command);
 }
 
 void Replay::dispatch(const Command& command) {
   const BindPoint& point = bound_.points[VK_PIPELINE_BIND_POINT_COMPUTE];
   const uint32_t number = device_.dispatches++;
-  if (!point.pipeline || !wants(aim_, *point.pipeline, device_.frame, number)) return hand_on(command);
+  if (!point.pipeline || !wants(aim_, *point.pipeline, device_.frame, number))
+    return hand_on(command);
   const Pipeline& pipeline = *point.pipeline;
   Snapshot snapshot(device_, reader_, aim_);
   try {
@@ -119,11 +126,13 @@ void Replay::dispatch(const Command& command) {
                   work.call,
                   {.first_group = {x0, y0, z0}, .frame = device_.frame, .command = number},
                   {x, y, z}};
-    const std::span<const std::byte> given = snapshot.bytes_of({work.buffer, work.offset, sizeof run.grid});
+    const std::span<const std::byte> given =
+        snapshot.bytes_of({work.buffer, work.offset, sizeof run.grid});
     std::ranges::copy(given, std::as_writable_bytes(std::span(run.grid)).begin());
     if (std::ranges::count(run.grid, 0) == 0) run_shader(snapshot, run);
   } catch (const Skip& skip) {
-    device_link().note_skipped(fmt::format("dispatches of {}, because {}", pipeline.name(), skip.why));
+    device_link().note_skipped(
+        fmt::format("dispatches of {}, because {}", pipeline.name(), skip.why));
     return hand_on(command);
   }
   hand_on(command);

@@ -50,7 +50,8 @@ class Binder {
     return reinterpret_cast<wire::ResourceSlot*>(&request_.arguments[resource.offset])[element];
   }
 
-  wire::ResourceSlot copy_of(std::span<const std::byte> bytes, uint64_t own, const std::string& name) {
+  wire::ResourceSlot copy_of(std::span<const std::byte> bytes, uint64_t own,
+                             const std::string& name) {
     if (bytes.empty()) return {};
     Resident& resident = snapshot_.residents.get({0, own}, bytes.size(), name);
     std::ranges::copy(bytes, resident.bytes.begin());
@@ -66,17 +67,20 @@ class Binder {
       return;
     }
     const auto bound = run_.point.sets.find(resource.set);
-    if (bound == run_.point.sets.end() || !bound->second.set->layout->bindings.contains(resource.binding)) {
+    if (bound == run_.point.sets.end() ||
+        !bound->second.set->layout->bindings.contains(resource.binding)) {
       throw Skip{"no descriptor is bound for `" + resource.name + "`"};
     }
     const auto& [set, offsets] = bound->second;
     const SetLayout::Binding& binding = set->layout->bindings.at(resource.binding);
     const auto found = set->descriptors.find({resource.binding, element});
     const Descriptor descriptor = found != set->descriptors.end() ? found->second : Descriptor();
-    if (const auto block = set->inline_blocks.find(resource.binding); block != set->inline_blocks.end()) {
+    if (const auto block = set->inline_blocks.find(resource.binding);
+        block != set->inline_blocks.end()) {
       wire::Bytes bytes = block->second;
       bytes.resize(binding.count);
-      own = copy_of(bytes, Residents::kInlineBlocks + resource.offset, "block `" + resource.name + "`");
+      own = copy_of(bytes, Residents::kInlineBlocks + resource.offset,
+                    "block `" + resource.name + "`");
     } else if (resource.kind == Kind::Buffer) {
       const auto [buffer, offset, size] = descriptor.buffer;
       Range range = snapshot_.clipped({buffer, offset, size});
@@ -110,7 +114,7 @@ class Binder {
     request_.taken.push_back(image.place);
     if (!has_texels) return;
     afterwards_.emplace_back([this, descriptor, &image, &resource] {
-      snapshot_.take_back(descriptor.texels, image, "texel buffer `" + resource.name + "`");
+      snapshot_.take_back(descriptor.texels, image, "`" + resource.name + "`'s buffer");
     });
   }
 
@@ -118,15 +122,16 @@ class Binder {
     const auto has_address = [](const auto& each) { return each.second.address != 0; };
     const uint64_t count = std::ranges::count_if(snapshot_.device.buffers, has_address);
     if (count == 0) return;
-    Resident& table = snapshot_.residents.get({0, Residents::kAddresses},
-                                              count * sizeof(wire::AddressRange), "the buffers' addresses");
+    Resident& table = snapshot_.residents.get(
+        {0, Residents::kAddresses}, count * sizeof(wire::AddressRange), "the buffers' addresses");
     slot(resource, 0) = {table.place.address, count};
     auto* entry = reinterpret_cast<wire::AddressRange*>(table.bytes.data());
     for (const auto& [handle, buffer] : snapshot_.device.buffers) {
       if (buffer.address == 0) continue;
       *entry = {buffer.address, buffer.size};
-      uses_.push_back({{handle, 0, buffer.size}, &resource,
-                       [own = entry++](uint64_t address) { own->ours = address; }});
+      uses_.push_back({{handle, 0, buffer.size}, &resource, [own = entry++](uint64_t address) {
+                         own->ours = address;
+                       }});
     }
   }
 
@@ -143,7 +148,7 @@ class Binder {
       }
       const std::string name = first->resource->kind == Kind::Addresses
                                    ? "a buffer that has an address"
-                                   : "buffer `" + first->resource->name + "`";
+                                   : "`" + first->resource->name + "`'s buffer";
       const Resident& resident = snapshot_.resident_of(whole, name);
       for (const Use& use : std::span(first, last)) {
         use.on_placed(resident.place.address + use.range.offset - whole.offset);
