@@ -60,6 +60,9 @@ void SourceMap::read_sources() {
       case NonSemanticShaderDebugInfo100DebugGlobalVariable:
         names_[statement[kFirst + 7]] = string(statement[kFirst]);
         break;
+      case NonSemanticShaderDebugInfo100DebugLocalVariable:
+        names_[statement.result] = string(statement[kFirst]);
+        break;
       case NonSemanticShaderDebugInfo100DebugDeclare:
 
         names_[statement[kFirst + 1]] = string(binary_.definition(statement[kFirst])[kFirst]);
@@ -117,6 +120,13 @@ SourceMap::Line SourceMap::end_of(const Statement& function) const {
   return {last.file, last.number + (last.file->text.empty() ? 1 : 0)};
 }
 
+std::optional<std::pair<Id, Id>> SourceMap::assignment_in(const Statement& statement) const {
+  const bool is_whole = debug_opcode(statement) == NonSemanticShaderDebugInfo100DebugValue &&
+                        statement.operands.size() == kFirst + 3;
+  if (!is_whole || !names_.contains(statement[kFirst])) return std::nullopt;
+  return std::pair(statement[kFirst], statement[kFirst + 1]);
+}
+
 std::string SourceMap::name_of(Id id) const {
   const Statement& definition = binary_.definition(id);
   const bool is_function = definition.opcode == spv::OpFunction;
@@ -124,7 +134,7 @@ std::string SourceMap::name_of(Id id) const {
   const bool is_local = is_variable && definition[0] == spv::StorageClassFunction;
   const auto declared = names_.find(id);
   std::string_view name = binary_.name(id);
-  if (declared != names_.end() && (name.empty() ? is_local || is_function : is_local)) {
+  if (declared != names_.end() && (is_local || (name.empty() && !is_variable))) {
     name = declared->second;
   }
   if (is_function) name = name.substr(0, name.find('('));

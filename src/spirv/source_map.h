@@ -32,6 +32,9 @@ class SourceMap {
   [[nodiscard]] Line end_of(const Statement& function) const;
   // Of a function, a variable or a value. Empty for one that the compiler has made up.
   [[nodiscard]] std::string name_of(Id id) const;
+  // For a DebugValue that gives a whole variable of the source: that variable, and its new value.
+  // The variable has a name_of.
+  [[nodiscard]] std::optional<std::pair<Id, Id>> assignment_in(const Statement& statement) const;
 
  private:
   void read_sources();

@@ -93,7 +93,7 @@ class Scene:
         items = (f"{key}={self._text(value)}" for key, value in settings.items())
         self._lines.append(" ".join((verb, *items)))
 
-    def shader(self, name, *flags, text=None, detail="-gVS"):
+    def shader(self, name, *flags, text=None, detail="-gVS -Od"):
         """The SPIR-V of sources/NAME, or of the text under that name."""
         source = SOURCES / name
         if text is not None:

@@ -21,7 +21,7 @@ def mark(output):
     return marks[-1]
 
 
-def add_dispatch(scene, source, detail="-gVS", times=1):
+def add_dispatch(scene, source, detail="-gVS -Od", times=1):
     scene.add("buffer", name="s", data=floats(1, 2, 0, 0, 3, 4, 0, 0, 7, 0, 0, 0, 2, 0, 0, 0))
     scene.add("buffer", name="n", data=floats(*range(128)))
     shader = scene.shader(source, detail=detail)
@@ -40,7 +40,7 @@ def add_draws(scene, suffix, size=(16, 16)):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "detail"), [("", "-gVS"), ("", "-g"), (".hlsl", "-gVS")], ids=str
+    ("suffix", "detail"), [("", "-gVS"), ("", "-g"), (".hlsl", "-gVS -Od")], ids=str
 )
 def test_compute(scene, suffix, detail):
     source = f"scale.comp{suffix}"
@@ -127,6 +127,13 @@ def test_fragment(scene, suffix):
     assert "Old value = 0.71875\nNew value = 0.78125" in out[4]
     assert list(map(value, out[7:9])) == ["(0.78125, 0.53125, 0, 1)", "0.53125"]
     assert mark(out[10]) == "add" and value(out[11]) == "0.71875"
+
+
+def test_variables_that_an_optimiser_has_removed(scene):
+    """glslang optimises HLSL unless it is told not to."""
+    add_dispatch(scene, "scale.comp.hlsl", "-gVS")
+    out = scene.debug(f"break {at('scale.comp.hlsl', 'write')} if index == 70", "run", "print sum")
+    assert value(out[2]) == "356"
 
 
 def test_a_pixel_and_its_history(scene):

@@ -11,6 +11,17 @@
 
 namespace wg::check {
 
+struct BadMask {
+  ir::Opcode opcode = ir::Opcode::WarpSync;
+  engine::LaneMask mask = 0;
+  engine::LaneMask unnamed = 0;     // Lanes that make the call, and that it leaves out.
+  engine::LaneMask dissenting = 0;  // Lanes that it names, and that gave another.
+  engine::LaneMask dissenting_mask = 0;
+  engine::LaneMask absent = 0;
+};
+[[nodiscard]] report::Finding mask_finding(const LaunchScene& launch, Site site,
+                                           engine::ThreadId thread, const BadMask& bad);
+
 // It belongs to one worker.
 class WarpMasks {
  public:
@@ -28,6 +39,8 @@ class WarpMasks {
     engine::LaneMask mask = 0;  // Of the first of them.
   };
 
+  void on_matrix_meeting(const engine::Block& block, const engine::WarpMeeting& meeting,
+                         SiteCache& sites);
   void note_dissent(const Step& step, uint32_t warp, const uint32_t* masks);
 
   const LaunchScene& launch_;

@@ -81,7 +81,11 @@ void Lowering::lower(const Statement& statement) {
     case spv::OpLoopMerge:
       return;
     default:
-      if (binary_.instruction_set(statement).starts_with("NonSemantic.")) return;
+      if (!binary_.instruction_set(statement).starts_with("NonSemantic.")) break;
+      if (const auto assignment = is_debugged_ ? map_.assignment_in(statement) : std::nullopt) {
+        follow_assignment(assignment->first, assignment->second);
+      }
+      return;
   }
   set_place(map_.line_of(statement));
   code_.text = keep(std::string(statement.text));

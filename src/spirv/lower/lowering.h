@@ -60,7 +60,8 @@ class Lowering {
     ir::LocationId site = ir::kNoLocation;
     Scope* scope = nullptr;
     std::map<Id, Emitter::Label> labels;
-    std::map<Id, Value> incoming;  // For each OpPhi, what the block before has left for it.
+    std::map<Id, Value> incoming;     // For each OpPhi, what the block before has left for it.
+    std::map<Id, Pointer> stand_ins;  // For variables that an optimiser has removed.
     Id block = 0;
     Value result;
     Emitter::Label end = 0;
@@ -108,6 +109,7 @@ class Lowering {
   Pointer add_resource(const Statement& statement);
   uint32_t add_slots(wire::ShaderResource resource);
   void show_global(const Statement& statement, const Layout& layout, Symbol symbol);
+  void follow_assignment(Id variable, Id given);
   void open_buffer(Pointer& slot);
   [[nodiscard]] Pointer follow_address(const Num& address, const Type& pointee);
 

@@ -110,6 +110,23 @@ void Lowering::show_global(const Statement& statement, const Layout& layout, Sym
   }
 }
 
+// The variable is given a place again, which only the debugger reads.
+void Lowering::follow_assignment(Id variable, Id given) {
+  if (!values_.contains(given) && declared_.constant(given) == nullptr) return;
+  const Layout layout{&declared_.type_of(given)};
+  const auto [entry, is_new] = call_->stand_ins.try_emplace(variable);
+  Pointer& place = entry->second;
+  if (is_new) {
+    place = add_local(map_.name_of(variable), layout);
+    call_->scope->symbols.push_back(
+        {.name = place.name, .shape = shapes_.of(layout), .variable = place.base.index});
+    call_->declared.push_back(variable);
+    call_->uses[variable].first = code_.position();
+  }
+  call_->uses[variable].second = code_.position();
+  if (place.layout == layout) store(place, value(given));
+}
+
 // Gives the parameter that holds them.
 uint32_t Lowering::add_slots(wire::ShaderResource resource) {
   resource.offset = function_.argument_bytes;

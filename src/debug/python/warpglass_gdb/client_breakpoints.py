@@ -11,7 +11,7 @@ import gdb
 
 from .shader_values import is_layer
 
-CLIENT = re.compile(r"/libwarpglass-(checked-)?client\.so$")
+CLIENT = re.compile(r"/libwarpglass-(checked-|forwarding-)?client\.so$")
 _BY_PLACE = re.compile(r"^\*|(^|:|-line )\d+$")
 
 
