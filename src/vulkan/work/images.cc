@@ -89,11 +89,10 @@ ir::Wrap wrap_of(VkSamplerAddressMode mode) {
   return std::array{Repeat, Mirror, Clamp, Border, MirrorOnce}.at(mode);
 }
 
-// Any float is a number or a NaN, and none is both.
 ir::Comparison comparison_of(VkCompareOp operation) {
   using enum ir::Comparison;
-  return std::array{EitherNan, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, BothNumbers}
-      .at(operation);
+  return std::array{None, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, BothNumbers}.at(
+      operation);
 }
 
 Texel border_of(const Sampler& sampler) {
