@@ -74,11 +74,11 @@ struct Sampler {
   bool blends_magnified = false;
   bool blends_minified = false;
   bool blends_levels = false;
-  bool narrows_level_blend = false;  // Near a whole level, only that one is read.
-  bool is_seamless = false;          // A cube's filter reaches into the next face.
+  bool is_seamless = false;  // A cube's filter reaches into the next face.
   // Weights and sums are plain floats. Otherwise they are those of NVIDIA's texture units.
   bool is_exact = false;
-  Comparison comparison = Comparison::None;  // Of the reference, on the left, with a texel.
+  // Of the reference, on the left, with a texel. None never holds, and BothNumbers always does.
+  Comparison comparison = Comparison::None;
   uint8_t anisotropy = 1;
   float bias = 0;
   float least_level = 0;
@@ -106,11 +106,7 @@ struct SampleSources {
 // What TexelAddress does with a place outside the image.
 enum class Outside : uint8_t { Fault, Clamp, Skip };
 
-enum class ImageFact : uint8_t {
-  // clang-format off
-  Width, Height, Depth, Layers, Levels, Samples, IsSigned, IsSampled, IsWritable,
-  // clang-format on
-};
+enum class ImageFact : uint8_t { Width, Height, Depth, IsSigned };
 
 // Kept in Instruction::offset.
 struct ImageForm {
@@ -118,6 +114,7 @@ struct ImageForm {
   // For Sample.
   bool has_gradients : 1 = false;
   bool has_whole_point : 1 = false;  // The point and the level are integers, and name one texel.
+  bool is_unbiased : 1 = false;      // The sampler's bias is not added to the level.
   bool has_least_level : 1 = false;
   bool compares : 1 = false;
   bool gathers : 1 = false;  // The results are `channel` of the four texels that a filter reads.

@@ -3,6 +3,7 @@
 #include "engine/decode/step_writer.h"
 #include "engine/effects/effects.h"
 #include "engine/fault.h"
+#include "engine/images/image_ops.h"
 
 namespace wg::engine {
 namespace {
@@ -54,6 +55,12 @@ class HandlerSelector {
       case Opcode::PhaseComplete:
       case Opcode::PhaseTest:
         return select_phase_barrier(std::move(step));
+      case Opcode::Sample:
+      case Opcode::TexelAddress:
+      case Opcode::TexelEncode:
+      case Opcode::ImageQuery:
+        step.meaning = image_meaning(instruction);
+        break;
       case Opcode::PhasePending:
         step.meaning = phase_barrier_meaning(instruction, Storage::Word);
         break;

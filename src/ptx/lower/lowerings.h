@@ -46,6 +46,14 @@ void lower_mbarrier(Statement& statement, Builder& builder);
 // bulk_copy.cc
 void lower_bulk_copy(Statement& statement, Builder& builder);
 
+// images.cc
+void lower_texture(Statement& statement, Builder& builder);
+void lower_surface_load(Statement& statement, Builder& builder);
+void lower_surface_store(Statement& statement, Builder& builder);
+void lower_surface_reduction(Statement& statement, Builder& builder);
+void lower_istypep(Statement& statement, Builder& builder);
+void lower_image_query(Statement& statement, Builder& builder);
+
 // collective.cc
 void lower_barrier(Statement& statement, Builder& builder);
 void lower_shuffle(Statement& statement, Builder& builder);

@@ -1,0 +1,13 @@
+// Which of an image's levels a sample reads.
+#pragma once
+
+#include "engine/images/footprint.h"
+
+namespace wg::engine {
+
+// With the sampler's bias and bounds, though it may be past the image's own. A cube's gradients
+// must be those within its face.
+[[nodiscard]] float level_of_detail(const ir::Image& image, const ir::Sampler& sampler,
+                                    const Lookup& lookup);
+
+}  // namespace wg::engine
