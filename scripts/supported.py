@@ -22,7 +22,7 @@ TEMPLATE = """\
 
 The calls and instructions that the software GPU has. Any other names itself when it is reached, and
 makes `warpglass` exit with 125. So does a listed one that is given something that Warpglass lacks,
-such as a `cudaArray`. `warpglass doctor PROGRAM` looks for missing ones without running it.
+such as a sparse array. `warpglass doctor PROGRAM` looks for missing ones without running it.
 
 `scripts/supported.py` writes this page from the code's tables, after a build.
 

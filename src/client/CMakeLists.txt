@@ -14,7 +14,7 @@ add_custom_command(OUTPUT errors.inc COMMAND list_errors > errors.inc)
 
 file(GLOB checked CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} checked/*.cc)
 file(GLOB forwarding CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} forwarding/*.cc)
-warpglass_layer(client USES wire LINKS cuda::headers Threads::Threads
+warpglass_layer(client USES ir wire LINKS cuda::headers Threads::Threads
                 EXCLUDE toolkit/list_errors.cc entry_points.cc unchecked.cc untimed.cc
                         profiled/stopwatch.cc ${checked} ${forwarding})
 target_sources(wg_client PRIVATE errors.inc driver_errors.inc)

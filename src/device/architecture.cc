@@ -32,7 +32,7 @@ constexpr Architecture kArchitectures[] = {
 
 using Values = std::initializer_list<std::pair<cudaDeviceAttr, int>>;
 
-// An attribute that is in no list is 0, so what Warpglass lacks (textures, clusters, access to
+// An attribute that is in no list is 0, so what Warpglass lacks (clusters, access to
 // pageable memory) is reported as missing.
 constexpr Values kFixedValues = {
     {cudaDevAttrMaxThreadsPerBlock, engine::kMaxBlockThreads},
@@ -60,6 +60,49 @@ constexpr Values kFixedValues = {
     {cudaDevAttrMemSyncDomainCount, 1},
     {cudaDevAttrNumaId, -1},
     {cudaDevAttrMemoryPoolSupportedHandleTypes, cudaMemHandleTypePosixFileDescriptor},
+};
+
+constexpr Values kImageLimits = {
+    {cudaDevAttrMaxTexture1DWidth, 131072},
+    {cudaDevAttrMaxTexture1DMipmappedWidth, 32768},
+    {cudaDevAttrMaxTexture1DLinearWidth, 1 << 28},
+    {cudaDevAttrMaxTexture2DWidth, 131072},
+    {cudaDevAttrMaxTexture2DHeight, 65536},
+    {cudaDevAttrMaxTexture2DMipmappedWidth, 32768},
+    {cudaDevAttrMaxTexture2DMipmappedHeight, 32768},
+    {cudaDevAttrMaxTexture2DLinearWidth, 131072},
+    {cudaDevAttrMaxTexture2DLinearHeight, 65000},
+    {cudaDevAttrMaxTexture2DLinearPitch, 2097120},
+    {cudaDevAttrMaxTexture2DGatherWidth, 32768},
+    {cudaDevAttrMaxTexture2DGatherHeight, 32768},
+    {cudaDevAttrMaxTexture3DWidth, 16384},
+    {cudaDevAttrMaxTexture3DHeight, 16384},
+    {cudaDevAttrMaxTexture3DDepth, 16384},
+    {cudaDevAttrMaxTexture3DWidthAlt, 8192},
+    {cudaDevAttrMaxTexture3DHeightAlt, 8192},
+    {cudaDevAttrMaxTexture3DDepthAlt, 32768},
+    {cudaDevAttrMaxTextureCubemapWidth, 32768},
+    {cudaDevAttrMaxTexture1DLayeredWidth, 32768},
+    {cudaDevAttrMaxTexture1DLayeredLayers, 2048},
+    {cudaDevAttrMaxTexture2DLayeredWidth, 32768},
+    {cudaDevAttrMaxTexture2DLayeredHeight, 32768},
+    {cudaDevAttrMaxTexture2DLayeredLayers, 2048},
+    {cudaDevAttrMaxTextureCubemapLayeredWidth, 32768},
+    {cudaDevAttrMaxTextureCubemapLayeredLayers, 2046},
+    {cudaDevAttrMaxSurface1DWidth, 32768},
+    {cudaDevAttrMaxSurface2DWidth, 131072},
+    {cudaDevAttrMaxSurface2DHeight, 65536},
+    {cudaDevAttrMaxSurface3DWidth, 16384},
+    {cudaDevAttrMaxSurface3DHeight, 16384},
+    {cudaDevAttrMaxSurface3DDepth, 16384},
+    {cudaDevAttrMaxSurface1DLayeredWidth, 32768},
+    {cudaDevAttrMaxSurface1DLayeredLayers, 2048},
+    {cudaDevAttrMaxSurface2DLayeredWidth, 32768},
+    {cudaDevAttrMaxSurface2DLayeredHeight, 32768},
+    {cudaDevAttrMaxSurface2DLayeredLayers, 2048},
+    {cudaDevAttrMaxSurfaceCubemapWidth, 32768},
+    {cudaDevAttrMaxSurfaceCubemapLayeredWidth, 32768},
+    {cudaDevAttrMaxSurfaceCubemapLayeredLayers, 2046},
 };
 
 constexpr cudaDeviceAttr kFeatures[] = {
@@ -117,7 +160,7 @@ wire::DeviceDescription describe(const Architecture& architecture) {
       {cudaDevAttrMaxAccessPolicyWindowSize, number >= 80 ? 128 << 20 : 0},
   };
   std::vector<int32_t> attributes(cudaDevAttrMax);
-  for (const Values& values : {kFixedValues, own_values}) {
+  for (const Values& values : {kFixedValues, kImageLimits, own_values}) {
     for (const auto& [attribute, value] : values) attributes[attribute] = value;
   }
   for (const cudaDeviceAttr feature : kFeatures) attributes[feature] = 1;

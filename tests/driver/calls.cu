@@ -428,8 +428,7 @@ SCENARIO(bugs) {
 SCENARIO(refused) {
   start();
   const void* table = nullptr;
-  CUarray array = nullptr;
-  EQUAL(cuArrayCreate(&array, nullptr), CUDA_ERROR_NOT_SUPPORTED);
+  EQUAL(cuDestroyExternalMemory(nullptr), CUDA_ERROR_NOT_SUPPORTED);
   const auto get = (PFN_cuGetExportTable_v3000)dlsym(RTLD_DEFAULT, "cuGetExportTable");
   EQUAL(get(&table, nullptr), CUDA_ERROR_NOT_SUPPORTED);
 }

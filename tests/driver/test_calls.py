@@ -83,7 +83,7 @@ def test_machine_code_alone_is_refused(warpglass, calls, kernels):
 def test_unsupported_calls_name_themselves(warpglass, calls):
     done = warpglass.run(calls, "refused")
     assert (done.returncode, done.stdout) == (125, "PASS\n")
-    assert "cuArrayCreate_v2 is not supported" in done.stderr
+    assert "cuDestroyExternalMemory is not supported" in done.stderr
     assert "calls calls cuGetExportTable, which is not supported" in done.stderr
 
 

@@ -65,7 +65,7 @@ def test_a_sound_program(warpglass: Warpglass, vecadd: Path, with_library: Path)
 def test_unsupported_features(warpglass: Warpglass, flawed: Path) -> None:
     instruction, call = problems(warpglass, flawed)
     assert "vadd.u32.u32.u32.sat, in video(" in instruction
-    assert call.split("fix:")[0].split(":")[1].split() == ["cudaFreeArray"]
+    assert call.split("fix:")[0].split(":")[1].split() == ["cudaDestroyExternalMemory"]
     assert "has lines, but no variables" in warpglass("doctor", flawed).stdout
 
 

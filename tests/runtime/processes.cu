@@ -109,16 +109,18 @@ SCENARIO(touches_device_memory) { printf("%d\n", device_array<int>(10)[3]); }
 
 SCENARIO(warpglass_prints_at_exit) { say<<<1, 1>>>(1); }
 
-SCENARIO(warpglass_calls_arrays) {
-  FAILS(cudaFreeArray(nullptr), cudaErrorNotSupported);
-  FAILS(cudaFreeArray(nullptr), cudaErrorNotSupported);
+SCENARIO(warpglass_calls_missing_function) {
+  FAILS(cudaDestroyExternalMemory(nullptr), cudaErrorNotSupported);
+  FAILS(cudaDestroyExternalMemory(nullptr), cudaErrorNotSupported);
 }
 
 __global__ void sample(int* to, cudaTextureObject_t texture) {
-  *to = texture != 0 ? tex1Dfetch<int>(texture, 0) : 5;
+  *to = 5;
+  if (texture != 0)
+    asm("tex.2dms.v4.s32.s32 {%0, _, _, _}, [%1, {0, 0, 0, 0}];" : "=r"(*to) : "l"(texture));
 }
 
-SCENARIO(warpglass_reaches_a_texture) {
+SCENARIO(warpglass_reaches_missing_instruction) {
   int* number = device_array<int>(1);
   sample<<<1, 1>>>(number, 1);
   FAILS(cudaDeviceSynchronize(), cudaErrorNotSupported);

@@ -85,15 +85,15 @@ def test_host_access_to_device_memory(warpglass: Warpglass, processes: Path) -> 
 
 
 def test_unsupported_call_names_itself_once(warpglass: Warpglass, processes: Path) -> None:
-    done = warpglass.run(processes, "warpglass_calls_arrays")
+    done = warpglass.run(processes, "warpglass_calls_missing_function")
     assert (done.returncode, done.stdout) == (125, "PASS\n")
-    assert done.stderr.count("cudaFreeArray is not supported") == 1
+    assert done.stderr.count("cudaDestroyExternalMemory is not supported") == 1
 
 
 def test_unsupported_instruction_fails_one_launch(warpglass: Warpglass, processes: Path) -> None:
-    done = warpglass.run(processes, "warpglass_reaches_a_texture")
+    done = warpglass.run(processes, "warpglass_reaches_missing_instruction")
     assert (done.returncode, done.stdout) == (125, "PASS\n")
-    assert "tex.1d" in done.stderr
+    assert "tex.2dms" in done.stderr
 
 
 @pytest.mark.parametrize(

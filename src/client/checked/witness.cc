@@ -67,7 +67,9 @@ std::vector<wire::Address> held_by_variables() {
           const wire::Address begin = object->dlpi_addr + segment.p_vaddr;
           const wire::Address end = begin + std::min(segment.p_memsz, kMostBytesOfVariables);
           for (wire::Address at = (begin + 7) & ~wire::Address{7}; at + 8 <= end; at += 8) {
-            const wire::Address word = *pointer_from<const volatile wire::Address*>(at);
+            // An array's handle counts as a pointer to it.
+            const wire::Address word =
+                *pointer_from<const volatile wire::Address*>(at) & ~wire::kArrayHandleShift;
             if (device.is_device_address(word))
               static_cast<decltype(&pointers)>(data)->insert(word);
           }

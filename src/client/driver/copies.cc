@@ -3,7 +3,7 @@
 
 #include "client/driver/contexts.h"
 #include "client/driver/driver_call.h"
-#include "client/refusals.h"
+#include "client/textures/array_copies.h"
 #include "client/transfers.h"
 
 using namespace wg;
@@ -25,10 +25,16 @@ CUresult copy_bytes(CUdeviceptr to, CUdeviceptr from, size_t size, cudaMemcpyKin
 }
 
 void* end_of(CUmemorytype type, const void* host, CUdeviceptr device) {
-  if (type == CU_MEMORYTYPE_ARRAY) refuse("a copy of a CUarray");
+  if (type == CU_MEMORYTYPE_ARRAY) return nullptr;
   require(type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED, "there is no memory type ",
           static_cast<int>(type));
   return pointer_from(type == CU_MEMORYTYPE_HOST ? number_of(host) : device);
+}
+
+cudaArray_t array_of(CUmemorytype type, CUarray array) {
+  if (type != CU_MEMORYTYPE_ARRAY) return nullptr;
+  require(array != nullptr, "the array is null");
+  return reinterpret_cast<cudaArray_t>(array);
 }
 
 // For CUDA_MEMCPY2D, CUDA_MEMCPY3D and CUDA_MEMCPY3D_PEER. A pitch or height of 0 means no gaps.
@@ -40,9 +46,11 @@ cudaMemcpy3DParms box_of(const Description* described) {
   const bool to_device = d.dstMemoryType == CU_MEMORYTYPE_DEVICE;
   const bool from_device = d.srcMemoryType == CU_MEMORYTYPE_DEVICE;
   cudaMemcpy3DParms p{
+      .srcArray = array_of(d.srcMemoryType, d.srcArray),
       .srcPos = {d.srcXInBytes, d.srcY, 0},
       .srcPtr = {end_of(d.srcMemoryType, d.srcHost, d.srcDevice),
                  or_else(d.srcPitch, d.WidthInBytes), d.WidthInBytes, d.Height},
+      .dstArray = array_of(d.dstMemoryType, d.dstArray),
       .dstPos = {d.dstXInBytes, d.dstY, 0},
       .dstPtr = {end_of(d.dstMemoryType, d.dstHost, d.dstDevice),
                  or_else(d.dstPitch, d.WidthInBytes), d.WidthInBytes, d.Height},
@@ -55,7 +63,7 @@ cudaMemcpy3DParms box_of(const Description* described) {
     p.dstPtr.ysize = or_else(d.dstHeight, d.Height);
     p.extent.depth = d.Depth;
   }
-  return p;
+  return counted_in_texels(p);
 }
 
 template <class Description>
@@ -138,6 +146,13 @@ CUresult cuMemcpyBatchAsync(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, s
     return cudaMemcpyBatchAsync(as<void*>(to), as<void*>(from), sizes, count,
                                 as<cudaMemcpyAttributes>(attributes), first_indices,
                                 attribute_count, stream);
+  });
+}
+
+CUresult cuMemcpy3DBatchAsync(size_t count, CUDA_MEMCPY3D_BATCH_OP* copies,
+                              unsigned long long flags, CUstream stream) {
+  return driver_call([&] {
+    return cudaMemcpy3DBatchAsync(count, as<cudaMemcpy3DBatchOp>(copies), flags, stream);
   });
 }
 

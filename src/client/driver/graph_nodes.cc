@@ -6,6 +6,7 @@
 #include "client/driver/copies.h"
 #include "client/driver/driver_call.h"
 #include "client/refusals.h"
+#include "client/textures/array_copies.h"
 
 using namespace wg;
 using namespace wg::client;
@@ -149,25 +150,29 @@ CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D* parameters)
   return driver_call(Needs::Start, parameters, [&] {
     cudaMemcpy3DParms p{};
     must(cudaGraphMemcpyNodeGetParams(node, &p));
-    return CUDA_MEMCPY3D{.srcXInBytes = p.srcPos.x,
-                         .srcY = p.srcPos.y,
-                         .srcZ = p.srcPos.z,
-                         .srcMemoryType = type_at(p.srcPtr.ptr),
-                         .srcHost = p.srcPtr.ptr,
-                         .srcDevice = number_of(p.srcPtr.ptr),
-                         .srcPitch = p.srcPtr.pitch,
-                         .srcHeight = p.srcPtr.ysize,
-                         .dstXInBytes = p.dstPos.x,
-                         .dstY = p.dstPos.y,
-                         .dstZ = p.dstPos.z,
-                         .dstMemoryType = type_at(p.dstPtr.ptr),
-                         .dstHost = p.dstPtr.ptr,
-                         .dstDevice = number_of(p.dstPtr.ptr),
-                         .dstPitch = p.dstPtr.pitch,
-                         .dstHeight = p.dstPtr.ysize,
-                         .WidthInBytes = p.extent.width,
-                         .Height = p.extent.height,
-                         .Depth = p.extent.depth};
+    p = counted_in_bytes(p);
+    return CUDA_MEMCPY3D{
+        .srcXInBytes = p.srcPos.x,
+        .srcY = p.srcPos.y,
+        .srcZ = p.srcPos.z,
+        .srcMemoryType = p.srcArray != nullptr ? CU_MEMORYTYPE_ARRAY : type_at(p.srcPtr.ptr),
+        .srcHost = p.srcPtr.ptr,
+        .srcDevice = number_of(p.srcPtr.ptr),
+        .srcArray = reinterpret_cast<CUarray>(p.srcArray),
+        .srcPitch = p.srcPtr.pitch,
+        .srcHeight = p.srcPtr.ysize,
+        .dstXInBytes = p.dstPos.x,
+        .dstY = p.dstPos.y,
+        .dstZ = p.dstPos.z,
+        .dstMemoryType = p.dstArray != nullptr ? CU_MEMORYTYPE_ARRAY : type_at(p.dstPtr.ptr),
+        .dstHost = p.dstPtr.ptr,
+        .dstDevice = number_of(p.dstPtr.ptr),
+        .dstArray = reinterpret_cast<CUarray>(p.dstArray),
+        .dstPitch = p.dstPtr.pitch,
+        .dstHeight = p.dstPtr.ysize,
+        .WidthInBytes = p.extent.width,
+        .Height = p.extent.height,
+        .Depth = p.extent.depth};
   });
 }
 

@@ -1,9 +1,10 @@
 // The runtime's many spellings of a copy and a fill.
 #include <algorithm>
+#include <span>
 
 #include "client/api_call.h"
-#include "client/refusals.h"
 #include "client/registry.h"
+#include "client/textures/array_copies.h"
 #include "client/transfers.h"
 
 using namespace wg;
@@ -48,7 +49,6 @@ template <class Parameters>
 cudaError_t copy_box(const Parameters* p, Timing timing) {
   return api_call([&] {
     require(p != nullptr, "the parameters are null");
-    if (p->srcArray != nullptr || p->dstArray != nullptr) refuse("a copy of a cudaArray");
     cudaMemcpyKind kind = cudaMemcpyDeviceToDevice;
     if constexpr (std::is_same_v<Parameters, cudaMemcpy3DParms>) {
       kind = p->kind;
@@ -56,8 +56,9 @@ cudaError_t copy_box(const Parameters* p, Timing timing) {
       check_device(p->srcDevice);
       check_device(p->dstDevice);
     }
-    copy(place_in(p->dstPtr, p->dstPos, p->extent), place_in(p->srcPtr, p->srcPos, p->extent),
-         extent_of(p->extent), kind, timing);
+    const wire::Copy box = describe_copy(
+        {p->srcArray, p->srcPos, p->srcPtr, p->dstArray, p->dstPos, p->dstPtr, p->extent, kind});
+    copy(box.to, box.from, box.extent, kind, timing);
   });
 }
 
@@ -92,8 +93,8 @@ cudaError_t fill_box(cudaPitchedPtr to, int value, cudaExtent extent, Timing tim
 
 }  // namespace
 
-wire::Copy wg::client::describe_copy(const cudaMemcpy3DParms& p) {
-  if (p.srcArray != nullptr || p.dstArray != nullptr) refuse("a copy of a cudaArray");
+wire::Copy wg::client::describe_copy(const cudaMemcpy3DParms& parameters) {
+  const cudaMemcpy3DParms p = without_arrays(counted_in_bytes(parameters));
   return {0, place_in(p.dstPtr, p.dstPos, p.extent), place_in(p.srcPtr, p.srcPos, p.extent),
           extent_of(p.extent)};
 }
@@ -136,6 +137,18 @@ cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const
             " attributes; there must be from 1 to ", count);
     for (size_t i = 0; i < count; ++i) {
       copy_bytes(to[i], from[i], sizes[i], cudaMemcpyDefault, queued_in(stream));
+    }
+  });
+}
+
+cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies,
+                                   unsigned long long flags, cudaStream_t stream) {
+  return api_call([&] {
+    require(copies != nullptr && count != 0, "there are no copies");
+    require(flags == 0, kUnknownFlags, flags);
+    for (const cudaMemcpy3DBatchOp& each : std::span(copies, count)) {
+      const wire::Copy box = describe_copy(parameters_of(each));
+      copy(box.to, box.from, box.extent, cudaMemcpyDefault, queued_in(stream));
     }
   });
 }

@@ -9,6 +9,46 @@ using namespace wg::client;
 namespace {
 
 // A field that is not set here stands for something that Warpglass lacks, and is 0.
+void add_image_limits(cudaDeviceProp& p, const std::vector<int32_t>& attribute) {
+  const auto set = [&](int* limits, std::initializer_list<cudaDeviceAttr> names) {
+    for (const cudaDeviceAttr name : names) *limits++ = attribute[name];
+  };
+  set(&p.maxTexture1D, {cudaDevAttrMaxTexture1DWidth});
+  set(&p.maxTexture1DMipmap, {cudaDevAttrMaxTexture1DMipmappedWidth});
+  set(p.maxTexture2D, {cudaDevAttrMaxTexture2DWidth, cudaDevAttrMaxTexture2DHeight});
+  set(p.maxTexture2DMipmap,
+      {cudaDevAttrMaxTexture2DMipmappedWidth, cudaDevAttrMaxTexture2DMipmappedHeight});
+  set(p.maxTexture2DLinear,
+      {cudaDevAttrMaxTexture2DLinearWidth, cudaDevAttrMaxTexture2DLinearHeight,
+       cudaDevAttrMaxTexture2DLinearPitch});
+  set(p.maxTexture2DGather,
+      {cudaDevAttrMaxTexture2DGatherWidth, cudaDevAttrMaxTexture2DGatherHeight});
+  set(p.maxTexture3D,
+      {cudaDevAttrMaxTexture3DWidth, cudaDevAttrMaxTexture3DHeight, cudaDevAttrMaxTexture3DDepth});
+  set(p.maxTexture3DAlt, {cudaDevAttrMaxTexture3DWidthAlt, cudaDevAttrMaxTexture3DHeightAlt,
+                          cudaDevAttrMaxTexture3DDepthAlt});
+  set(&p.maxTextureCubemap, {cudaDevAttrMaxTextureCubemapWidth});
+  set(p.maxTexture1DLayered,
+      {cudaDevAttrMaxTexture1DLayeredWidth, cudaDevAttrMaxTexture1DLayeredLayers});
+  set(p.maxTexture2DLayered,
+      {cudaDevAttrMaxTexture2DLayeredWidth, cudaDevAttrMaxTexture2DLayeredHeight,
+       cudaDevAttrMaxTexture2DLayeredLayers});
+  set(p.maxTextureCubemapLayered,
+      {cudaDevAttrMaxTextureCubemapLayeredWidth, cudaDevAttrMaxTextureCubemapLayeredLayers});
+  set(&p.maxSurface1D, {cudaDevAttrMaxSurface1DWidth});
+  set(p.maxSurface2D, {cudaDevAttrMaxSurface2DWidth, cudaDevAttrMaxSurface2DHeight});
+  set(p.maxSurface3D,
+      {cudaDevAttrMaxSurface3DWidth, cudaDevAttrMaxSurface3DHeight, cudaDevAttrMaxSurface3DDepth});
+  set(p.maxSurface1DLayered,
+      {cudaDevAttrMaxSurface1DLayeredWidth, cudaDevAttrMaxSurface1DLayeredLayers});
+  set(p.maxSurface2DLayered,
+      {cudaDevAttrMaxSurface2DLayeredWidth, cudaDevAttrMaxSurface2DLayeredHeight,
+       cudaDevAttrMaxSurface2DLayeredLayers});
+  set(&p.maxSurfaceCubemap, {cudaDevAttrMaxSurfaceCubemapWidth});
+  set(p.maxSurfaceCubemapLayered,
+      {cudaDevAttrMaxSurfaceCubemapLayeredWidth, cudaDevAttrMaxSurfaceCubemapLayeredLayers});
+}
+
 cudaDeviceProp properties_of(const wg::wire::DeviceDescription& device, int id) {
   const std::vector<int32_t>& attribute = device.attributes;
   cudaDeviceProp p{};
@@ -39,6 +79,7 @@ cudaDeviceProp properties_of(const wg::wire::DeviceDescription& device, int id) 
   p.textureAlignment = attribute[cudaDevAttrTextureAlignment];
   p.texturePitchAlignment = attribute[cudaDevAttrTexturePitchAlignment];
   p.surfaceAlignment = attribute[cudaDevAttrSurfaceAlignment];
+  add_image_limits(p, attribute);
   p.l2CacheSize = attribute[cudaDevAttrL2CacheSize];
   p.persistingL2CacheMaxSize = attribute[cudaDevAttrMaxPersistingL2CacheSize];
   p.accessPolicyMaxWindowSize = attribute[cudaDevAttrMaxAccessPolicyWindowSize];

@@ -65,6 +65,23 @@ def copy(source, target, size):
 copy[4, 64](x.ravel(), out.ravel(), x.size)
 same(out, host)
 
+api, textures = cp.cuda.runtime, cp.cuda.texture
+channel = textures.ChannelFormatDescriptor(32, 0, 0, 0, api.cudaChannelFormatKindFloat)
+array = textures.CUDAarray(channel, *host.shape[::-1], flags=api.cudaArraySurfaceLoadStore)
+array.copy_from(x)
+resource = textures.ResourceDescriptor(api.cudaResourceTypeArray, cuArr=array)
+linear = textures.TextureDescriptor([api.cudaAddressModeClamp] * 2, api.cudaFilterModeLinear)
+texture, surface = textures.TextureObject(resource, linear), textures.SurfaceObject(resource)
+between = cp.RawKernel(
+    """extern "C" __global__ void between(cudaTextureObject_t t, cudaSurfaceObject_t s, float* to) {
+      to[0] = tex2D<float>(t, 1.0f, 0.5f);
+      to[1] = surf2Dread<float>(s, 8, 1);
+    }""",
+    "between",
+)
+between((1,), (1,), (texture, surface, out))
+same(out[0, :2], [(host[0, 0] + host[0, 1]) / 2, host[1, 2]])
+
 start, end = cp.cuda.Event(), cp.cuda.Event()
 with cp.cuda.Stream(non_blocking=True) as stream:
     start.record()

@@ -12,5 +12,5 @@ int main(int argc, char**) {
   overrun<<<1, 4>>>(out);
   cudaDeviceSynchronize();
   cudaFree(out);
-  if (argc > 1) cudaFreeArray(nullptr);
+  if (argc > 1) cudaDestroyExternalMemory(nullptr);
 }
