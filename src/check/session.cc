@@ -12,6 +12,7 @@
 #include "check/host/pool_checker.h"
 #include "check/host/spelling.h"
 #include "check/host/stream_order.h"
+#include "check/images/image_checker.h"
 
 namespace wg::check {
 namespace {
@@ -34,8 +35,8 @@ class CheckedProcess final : public device::Listener {
       for (const std::unique_ptr<Checker>& checker : checkers_) checker->on_suballocate(part);
     }));
     // A launch's findings come in this order, so causes go before what follows from them.
-    for (const auto make : {make_memory_checker, make_definedness_checker, make_barrier_checker,
-                            make_race_checker, make_progress_checker}) {
+    for (const auto make : {make_memory_checker, make_image_checker, make_definedness_checker,
+                            make_barrier_checker, make_race_checker, make_progress_checker}) {
       add(make(scene_));
     }
     if (options.nan) add(make_nan_checker(scene_));

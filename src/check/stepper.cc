@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "engine/images/image_access.h"
 #include "engine/per_lane.h"
+#include "ir/image.h"
 
 namespace wg::check {
 namespace {
@@ -12,7 +14,7 @@ using ir::Opcode;
 
 constexpr Probe::Family family_of(Opcode opcode) {
   if (ir::is_arithmetic(opcode)) return Probe::kArithmetic;
-  if (engine::touches_memory(opcode)) return Probe::kAccesses;
+  if (engine::touches_memory(opcode) || ir::is_on_image(opcode)) return Probe::kAccesses;
   if (opcode >= Opcode::Barrier && opcode <= Opcode::Elect) return Probe::kCollectives;
   return opcode >= Opcode::Branch && opcode != Opcode::Nothing ? Probe::kControl : Probe::kOthers;
 }
@@ -54,19 +56,25 @@ const Op* run_call(const Step& step) {
 
 }  // namespace
 
+std::span<const engine::GangAccess> Stepper::describe(engine::Cursor& cursor, const Op* op) {
+  if (ir::is_on_image(op->instruction->opcode)) return describe_texels(cursor, op, texels_);
+  return {accesses_.data(), describe_accesses(cursor, op, accesses_)};
+}
+
 const Op* Stepper::step(engine::Cursor& cursor, const Op* op) {
   const Opcode opcode = op->instruction->opcode;
   if (opcode == Opcode::Nothing) return op->run(cursor, op);
   const Probe::Family family = family_of(opcode);
-  const size_t accesses = family == Probe::kAccesses ? describe_accesses(cursor, op, accesses_) : 0;
+  const auto accesses =
+      family == Probe::kAccesses ? describe(cursor, op) : std::span<engine::GangAccess>();
   StepLocks locks;
-  const Step step{cursor, op, sites_, {accesses_.data(), accesses}, stop_, locks};
+  const Step step{cursor, op, sites_, accesses, stop_, locks};
   for (Probe* probe : probes()) {
     if ((probe->wants_before & family) != 0) probe->before(step);
   }
   if (stop_) return cursor.executor->fail(op, *std::exchange(stop_, std::nullopt));
 
-  const Op* next = accesses != 0            ? run_access(step)
+  const Op* next = !accesses.empty()        ? run_access(step)
                    : opcode == Opcode::Call ? run_call(step)
                                             : op->run(cursor, op);
   if (next == nullptr && cursor.executor->fault) return nullptr;

@@ -23,10 +23,13 @@ class Stepper final : public engine::Monitor {
   [[nodiscard]] std::span<Probe* const> probes() const {
     return {probes_.data(), is_replaying ? 0 : probes_.size()};
   }
+  std::span<const engine::GangAccess> describe(engine::Cursor& cursor, const engine::Op* op);
+
   std::vector<Probe*> probes_;
   SiteCache sites_;
   report::Sink& sink_;
   std::array<engine::GangAccess, 2> accesses_;
+  std::vector<engine::GangAccess> texels_;
   std::optional<engine::Fault> stop_;
 };
 

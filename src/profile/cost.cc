@@ -16,6 +16,7 @@ constexpr uint64_t kQueue = 128;
 double cost_of(const Counts& counts) {
   const uint64_t passes = counts.global_load_sectors + counts.global_store_sectors +
                           counts.global_atomic_sectors + kQueue * counts.global_atomic_collisions +
+                          counts.texture_sectors + counts.surface_sectors +
                           counts.shared_load_wavefronts + counts.shared_store_wavefronts +
                           counts.shared_atomic_wavefronts;
   const uint64_t doubles = counts.double_adds + counts.double_multiplies + counts.double_fmas +

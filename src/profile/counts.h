@@ -46,6 +46,12 @@
   X(local_store_requests, "Local stores by warps") \
   X(local_store_bytes, "Bytes that lanes store to local memory") \
   X(constant_load_requests, "Constant loads by warps") \
+  X(texture_requests, "Texture fetches and gathers by warps") \
+  X(texture_samples, "Texture fetches and gathers by lanes") \
+  X(texture_sectors, "32-byte sectors that hold the texels that those read") \
+  X(surface_requests, "Surface loads, stores and reductions by warps") \
+  X(surface_accesses, "Surface loads, stores and reductions by lanes") \
+  X(surface_sectors, "32-byte sectors that those touch") \
   X(half_adds, "16-bit additions and subtractions by lanes") \
   X(half_multiplies, "16-bit multiplications by lanes") \
   X(half_fmas, "16-bit fused multiply-adds by lanes") \
@@ -85,7 +91,8 @@ struct Counts {
   [[nodiscard]] uint64_t flops() const { return half_flops() + single_flops() + double_flops(); }
   // In whole sectors, and before any cache.
   [[nodiscard]] uint64_t global_bytes_moved() const {
-    return kSectorBytes * (global_load_sectors + global_store_sectors + global_atomic_sectors);
+    return kSectorBytes * (global_load_sectors + global_store_sectors + global_atomic_sectors +
+                           texture_sectors + surface_sectors);
   }
 
   static constexpr uint64_t kSectorBytes = 32;

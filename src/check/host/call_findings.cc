@@ -5,6 +5,7 @@
 
 #include "check/host/spelling.h"
 #include "report/wording.h"
+#include "wire/textures.h"
 
 namespace wg::check {
 namespace {
@@ -27,7 +28,10 @@ std::string error_name(wire::Error error) {
     WG_NAME(cudaErrorMemoryAllocation)
     WG_NAME(cudaErrorInvalidPitchValue)
     WG_NAME(cudaErrorInvalidSymbol)
+    WG_NAME(cudaErrorInvalidChannelDescriptor)
     WG_NAME(cudaErrorInvalidMemcpyDirection)
+    WG_NAME(cudaErrorInvalidFilterSetting)
+    WG_NAME(cudaErrorInvalidNormSetting)
     WG_NAME(cudaErrorMissingConfiguration)
     WG_NAME(cudaErrorInvalidDeviceFunction)
     WG_NAME(cudaErrorInvalidDevice)
@@ -143,29 +147,32 @@ void Explanation::of_free(const std::string& function) {
 }
 
 void Explanation::of_transfer(const std::string& function, bool is_target) {
-  const std::string deed =
-      fmt::format("{} {} {}", function, is_target ? "writes" : "reads", counted(size_, "byte"));
-  const char* way = is_target ? "to" : "from";
+  // With no size, it was given a handle or a pointer to keep.
+  const std::string deed = size_ == 0
+                               ? function + " was given"
+                               : fmt::format("{} {} {}", function, is_target ? "writes" : "reads",
+                                             counted(size_, "byte"));
+  const char* way = size_ == 0 ? "" : is_target ? " to" : " from";
   if (!object_) {
     return say(Kind::Api,
-               fmt::format("{} {} {}", deed, way,
+               fmt::format("{}{} {}", deed, way,
                            address_ == 0 ? "a null pointer" : "memory that CUDA does not know"),
                "check that the memory was allocated");
   }
   if (is_freed()) {
-    return say(Kind::UseAfterFree, fmt::format("{} {} {}, which has been freed", deed, way, name_),
+    return say(Kind::UseAfterFree, fmt::format("{}{} {}, which has been freed", deed, way, name_),
                "free it only after its last use");
   }
   const char* help =
       "sizes count bytes, and an offset added to a pointer counts elements; check both";
   if (!is_inside()) return say(Kind::Api, fmt::format("{} starting {}", deed, whereabouts()), help);
   if (!entry_) {
-    return say(Kind::Api, fmt::format("{} {} {}", deed, way, name_),
+    return say(Kind::Api, fmt::format("{}{} {}", deed, way, name_),
                "only kernels can reach what a kernel allocated");
   }
   const uint64_t offset = address_ - object_->base;
   say(Kind::Api,
-      fmt::format("{} {} {}{}, which has {}: {} too many", deed, way,
+      fmt::format("{}{} {}{}, which has {}: {} too many", deed, way,
                   offset == 0 ? "" : fmt::format("offset {} of ", offset), name_, object_->size,
                   size_ - (object_->size - offset)),
       help);
@@ -207,7 +214,10 @@ Finding failure_finding(ProcessScene& scene, const wire::CallFailed& failure,
     finding.help = advice_for(function, error);
     return finding;
   }
-  Explanation explanation(scene, finding, grounds.address, grounds.size);
+  const bool frees_array =
+      grounds.kind == Culprit::Freed && grounds.address / wire::kArrayHandleShift == 1;
+  Explanation explanation(
+      scene, finding, grounds.address - (frees_array ? wire::kArrayHandleShift : 0), grounds.size);
   if (grounds.kind == Culprit::Freed) {
     explanation.of_free(function);
   } else {

@@ -51,7 +51,8 @@ std::vector<Leak> find_leaks(ProcessScene& scene, const std::vector<engine::Addr
   std::map<std::string, size_t> by_cause;
   for (const Ledger::Entry& entry : scene.ledger.unfreed()) {
     const device::Allocation& allocation = entry.allocation;
-    if (!allocation.call) continue;
+    // Texture and surface objects hold no memory of the program's.
+    if (!allocation.call || allocation.object.space == ir::Space::Constant) continue;
     // They keep pools and put off frees, and Python does not destroy its objects at exit.
     if (scene.is_by_python_package(*allocation.call)) {
       scene.sink.not_checked("leaks of the memory that Python's packages manage");

@@ -3,6 +3,17 @@
 #include "wire/driver_result.h"
 
 namespace wg::check {
+namespace {
+
+// A part of the name of a function that makes something, and the two APIs' functions that end it.
+constexpr std::array<const char*, 3> kImageFunctions[] = {
+    {"Mipmapped", "cudaFreeMipmappedArray", "cuMipmappedArrayDestroy"},
+    {"Array", "cudaFreeArray", "cuArrayDestroy"},
+    {"Tex", "cudaDestroyTextureObject", "cuTexObjectDestroy"},
+    {"Surf", "cudaDestroySurfaceObject", "cuSurfObjectDestroy"},
+};
+
+}  // namespace
 
 bool is_drivers(std::string_view function) {
   return function.starts_with("cu") && !function.starts_with("cuda") &&
@@ -47,6 +58,9 @@ std::string freeing_function(const device::Allocation& allocation) {
   using enum device::Allocation::Kind;
   const std::string function = allocation.call ? allocation.call->function : "";
   if (function == "cuMemSetAccess") return "cuMemUnmap";
+  for (const auto& [made, runtimes, drivers] : kImageFunctions) {
+    if (function.find(made) != std::string::npos) return is_drivers(function) ? drivers : runtimes;
+  }
   const std::string prefix = is_drivers(function) ? "cuMem" : "cuda";
   if (allocation.kind == Registered) return prefix + "HostUnregister";
   if (allocation.kind == Pinned) return prefix + "FreeHost";

@@ -137,6 +137,7 @@ class Flow : public Probe {
   void before_arithmetic(const Step& step);
   void follow_arithmetic(const Step& step, const GangMask& lanes);
   // flow_memory.cc
+  void before_image(const Step& step);
   void before_access(const Step& step);
   void after_access(const Step& step);
   void use_bytes(const Step& step, Lane lane, engine::Address address, uint64_t size, Use use);

@@ -2,6 +2,7 @@
 #include "check/marks/flow.h"
 #include "check/marks/operands.h"
 #include "engine/effects/addressing.h"
+#include "engine/images/image_operands.h"
 
 namespace wg::check {
 namespace {
@@ -62,6 +63,18 @@ class Flow::Memory {
             mark.bits = sign_extended(mark.bits, 8 * size) & low_bits(32);
           }
           registers_.add(step_.op->slots[i], piece.warp, lane, mark);
+        }
+      }
+    }
+  }
+
+  // A result has the marks of its own channel, in each texel that counts towards it.
+  void sample() {
+    engine::ImageOperands operands(step_.cursor, step_.op);
+    for (size_t tap = 0; tap < step_.accesses.size(); ++tap) {
+      for (const Piece& piece : step_.accesses[tap].pieces()) {
+        for (const uint32_t lane : SetBits(suspects(piece))) {
+          if (operands.choose(piece.warp, lane)) sample(place_of(piece, lane), tap, operands);
         }
       }
     }
@@ -223,6 +236,29 @@ class Flow::Memory {
     return mark.origin == Origin::None ? Mark{} : mark;
   }
 
+  void sample(const Place& place, size_t tap, const engine::ImageOperands& operands) {
+    const ir::TexelFormat format = operands.image().format;
+    const auto bytes = buffer(format.bytes());
+    read(place, bytes);
+    const bool gathers = operands.form.gathers;
+    const bool is_packed = format.packing != ir::Packing::None;
+    const bool is_copy = (format.is_integer() || format.channel_bytes == 4) &&
+                         (gathers || step_.accesses.size() == 1);
+    for (uint32_t channel = 0; channel < format.channels; ++channel) {
+      if (gathers && channel != operands.form.channel) continue;
+      const uint32_t depth = is_packed ? 0 : channel * format.channel_bytes;
+      Mark mark = assemble(
+          place, depth, bytes.subspan(depth, is_packed ? sizeof(uint32_t) : format.channel_bytes));
+      if (!mark) continue;
+      if (!is_copy)
+        mark = flow_.computed_mark({low_bits(32), mark.origin}, step_.site(), instruction_);
+      const Slot result = step_.op->slots[gathers ? tap : channel];
+      const Mark old = registers_.get(result, place.lane.warp, place.lane.lane);
+      registers_.add(result, place.lane.warp, place.lane.lane,
+                     {old.bits | mark.bits, either(old.origin, mark.origin)});
+    }
+  }
+
   Mark read_mark(const Place& place, uint32_t size) {
     const auto bytes = buffer(size);
     read(place, bytes);
@@ -317,7 +353,34 @@ class Flow::Memory {
   Object object_;
 };
 
+void Flow::before_image(const Step& step) {
+  const ir::Instruction& instruction = step.instruction();
+  const std::span results(step.op->slots, instruction.results.size());
+  const std::span sources(results.data() + results.size(), instruction.sources.size());
+  for (size_t i = 0; announces_objects_ && i < step.accesses.size(); ++i) {
+    Memory(*this, step).announce(step.accesses[i]);
+  }
+  if (!rows_.any()) return;
+  RegisterMarks& own = registers(step);
+  for (const Slot result : results) own.clear(result, step.cursor.active);
+  if (instruction.opcode != Opcode::TexelEncode) {
+    for (const Slot source : sources) use_row(step, source, Use::Address);
+    return;
+  }
+  // The handle has been used already, and the last result is the texel's size.
+  for (const Slot source : sources.subspan(1)) {
+    const GangMask lanes = own.lanes(source) & step.cursor.active;
+    for (uint32_t warp = step.cursor.first; warp < step.cursor.end; ++warp) {
+      for (const uint32_t lane : SetBits(lanes[warp])) {
+        const Mark mark{low_bits(32), own.get(source, warp, lane).origin};
+        for (const Slot word : results.first(4)) own.add(word, warp, lane, mark);
+      }
+    }
+  }
+}
+
 void Flow::before_access(const Step& step) {
+  if (ir::is_on_image(step.instruction().opcode)) return before_image(step);
   const ir::Instruction& instruction = step.instruction();
   const Opcode opcode = instruction.opcode;
   const Slot* slots = step.op->slots;
@@ -357,6 +420,8 @@ void Flow::after_access(const Step& step) {
   if (instruction.opcode == Opcode::Load) {
     Memory memory(*this, step);
     if (!memory.is_in_clean_shared()) memory.load();
+  } else if (instruction.opcode == Opcode::Sample) {
+    Memory(*this, step).sample();
   } else if (instruction.opcode == Opcode::CopyAsync) {
     Memory(*this, step).copy();
   } else if (instruction.combine == Combine::CompareSwap) {

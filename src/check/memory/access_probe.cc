@@ -4,6 +4,7 @@
 
 #include "engine/effects/addressing.h"
 #include "engine/effects/effects.h"
+#include "ir/image.h"
 
 namespace wg::check {
 namespace {
@@ -37,6 +38,7 @@ GangMask lanes_inside(const Step& step, const GangAccess& access, engine::Span s
 }  // namespace
 
 void AccessProbe::before(const Step& step) {
+  if (ir::is_on_image(step.instruction().opcode)) return;  // Those have their own checker.
   for (const GangAccess& access : step.accesses) {
     if (access.is_in_frame) continue;
     GangMask bad = access.strays;

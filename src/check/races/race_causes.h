@@ -11,6 +11,7 @@ namespace wg::check {
 enum RaceSort : uint8_t {
   kBetweenBlocks,
   kInOneBlock,
+  kStaleTexel,
   kInStep,  // Volatile accesses by lanes of one warp.
   kSameValue,
   kLibrarysOwn,  // Not reported.

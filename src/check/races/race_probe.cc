@@ -7,6 +7,7 @@
 #include "check/races/orders.h"
 #include "check/races/parent_races.h"
 #include "check/races/race_report.h"
+#include "check/races/stale_texels.h"
 #include "check/races/stored_values.h"
 #include "engine/effects/effects.h"
 
@@ -217,6 +218,7 @@ void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
 
 void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
   const Manner manner = visit.pattern.manner;
+  const bool is_sample = visit.step.instruction().opcode == Opcode::Sample;
   const Line::Shortcut shortcut(manner, visit.by);
   const uint32_t first_warp = visit.step.gang().first_warp;
   for (const Piece& piece : pieces) {
@@ -227,11 +229,17 @@ void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
       }
       has_written_elsewhere = true;
     }
-    if (is_redundant(global_, piece, shortcut)) continue;
+    if (!is_sample && is_redundant(global_, piece, shortcut)) continue;
     for_each_record(piece, first_warp, visit.pattern, [&](Address address, const Record& record) {
       Line& line = global_.line_at(address);
       if (!is_alone_) line.lock();
-      note_record(visit, piece, line, address, record);
+      if (const Record* write = is_sample ? find_write(line, record) : nullptr) {
+        const auto [one, other] = std::minmax<uint32_t>({write->site, record.site});
+        tally.note({Site{one}, Site{other}, kStaleTexel}, 1,
+                   [&] { return describe_stale_texel(shared_.launch, address, *write, record); });
+      } else {
+        note_record(visit, piece, line, address, record);
+      }
       line.unlock();
     });
   }

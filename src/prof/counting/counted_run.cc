@@ -127,6 +127,8 @@ struct CountedRun {
   [[gnu::always_inline]] void look(const Duty& duty, const Op* op) const {
     if (duty.kind == Duty::Kind::Access) {
       tally.count_site(function, duty.site, cursor, op, cursor.active);
+    } else if (duty.kind == Duty::Kind::Texels) {
+      tally.texels_.count(cursor, op, plan.line_of(op - ops));
     } else if (duty.kind == Duty::Kind::Fork) {
       function.visits[duty.stretch].partings +=
           warps_split_by(cursor.active, cursor.predicate(op->slots[0]));

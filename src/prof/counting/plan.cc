@@ -27,8 +27,9 @@ std::string_view mnemonic(const ir::Instruction& written) {
 // The front end also makes loads and stores of a call's arguments, which hardware has in registers,
 // and of bulk copies, which no warp makes.
 bool is_request(const ir::Instruction& written) {
-  if (written.opcode != Opcode::Load && written.opcode != Opcode::Store) return true;
   const std::string_view name = mnemonic(written);
+  if (written.opcode != Opcode::Load && written.opcode != Opcode::Store)
+    return !name.starts_with("sured");
   return (name.starts_with("ld") || name.starts_with("st")) &&
          name.find(".param") == std::string_view::npos;
 }
@@ -101,6 +102,9 @@ void weigh_op(const engine::Op& op, const ir::Instruction& written, LineId line,
   const Opcode opcode = instruction.opcode;
   if (const Counter counter = float_counter(instruction)) {
     add(counter, 0, instruction.type == Type::F16x2 || instruction.type == Type::BF16x2 ? 2 : 1);
+  } else if (opcode == Opcode::Sample || opcode == Opcode::TexelAddress) {
+    add(opcode == Opcode::Sample ? &Counts::texture_requests : &Counts::surface_requests, 1, 0);
+    add(opcode == Opcode::Sample ? &Counts::texture_samples : &Counts::surface_accesses, 0, 1);
   } else if (is_conditional_branch(op, written)) {
     add(&Counts::branches, 1, 0);
   } else if (opcode >= Opcode::Barrier && opcode <= Opcode::BarrierReduce) {
@@ -185,6 +189,8 @@ void Plan::assign(Duty& duty, uint32_t index, const MergedAccesses& merged, uint
     duty.kind = Duty::Kind::Copy;
     sites.push_back({line_of(index), RequestKind::Load, Space::Global, 1, BankUse::Load, size});
     sites.push_back({line_of(index), RequestKind::Store, Space::Shared, 0, BankUse::Store, size});
+  } else if (opcode == Opcode::Sample || opcode == Opcode::TexelAddress) {
+    duty.kind = Duty::Kind::Texels;
   } else if (opcode == Opcode::Call) {
     duty.kind = Duty::Kind::Call;
   } else if (is_conditional_branch(op, written)) {

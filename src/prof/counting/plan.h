@@ -42,6 +42,7 @@ struct Duty {
     None,
     Access,  // Its site is `site`.
     Copy,    // It reads at `site`, and writes at the next.
+    Texels,
     Fork,
     Switch,
     Call,

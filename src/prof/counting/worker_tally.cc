@@ -56,6 +56,7 @@ void WorkerTally::empty_into(Ledger& ledger, uint32_t warps_in_block) {
   undone_ = {};
   for (SiteTally* site : used_sites_) site->empty_into(ledger);
   used_sites_.clear();
+  texels_.empty_into(ledger);
   atomics_.flush();
 }
 

@@ -12,6 +12,7 @@
 #include "engine/monitor.h"
 #include "prof/counting/plans.h"
 #include "prof/counting/site_tally.h"
+#include "prof/counting/texel_tally.h"
 
 namespace wg::prof {
 
@@ -64,6 +65,7 @@ class WorkerTally final : public engine::Monitor {
   uint64_t blocks_ = 0;
   std::vector<std::pair<Function*, uint32_t>> visited_;  // Stretches.
   std::vector<SiteTally*> used_sites_;
+  TexelTally texels_;
   Undone undone_;
   AtomicQueues::Batch atomics_;
 };

@@ -1,0 +1,98 @@
+#include "check/images/image_checker.h"
+
+#include <deque>
+
+#include "check/probe.h"
+#include "check/tally.h"
+#include "device/services/diagnosis.h"
+#include "engine/images/image_access.h"
+#include "ir/image.h"
+
+namespace wg::check {
+namespace {
+
+using engine::Fault;
+
+report::Finding describe(const LaunchScene& launch, Fault fault, Site site,
+                         engine::ThreadId thread) {
+  Fault::Access& access = *fault.access;
+  if (access.nearest) access.nearest->name = launch.scene.name_of(*access.nearest);
+  report::Finding finding = device::to_finding(device::diagnose(fault));
+  const bool reads = access.kind == engine::AccessKind::Read;
+  finding.places = {launch.place(
+      reads ? report::Role::Read : report::Role::Write,
+      fault.kind == Fault::Kind::BadImage ? "use" : device::verb_of(access.kind), site, thread)};
+  finding.memory = {"global", access.nearest ? access.nearest->name : "", access.address,
+                    access.size};
+  if (!access.nearest) return finding;
+  if (fault.kind == Fault::Kind::OutsideImage)
+    finding.notes.push_back("its texels are in " + access.nearest->name);
+  if (fault.kind == Fault::Kind::OutOfBounds && !access.nearest->retired) {
+    finding.help = "the texture's description gives it more memory than there is";
+  }
+  launch.scene.add_history(finding, access.nearest->base);
+  return finding;
+}
+
+class ImageProbe final : public Probe {
+ public:
+  explicit ImageProbe(const LaunchScene& launch) : tally(launch), launch_(launch) {
+    wants_before = kAccesses;
+  }
+
+  // One op's strays are counted with the first of them.
+  void before(const Step& step) override {
+    if (!ir::is_on_image(step.instruction().opcode) || !step.accesses[0].strays.any()) return;
+    const engine::GangMask& strays = step.accesses[0].strays;
+    uint32_t count = 0;
+    for (const engine::LaneMask lanes : strays.warps) count += std::popcount(lanes);
+    uint32_t warp = 0;
+    while (strays[warp] == 0) ++warp;
+    const uint32_t lane = std::countr_zero(strays[warp]);
+    const Fault fault = engine::fault_of_texel(step.cursor, step.op, warp, lane);
+    const Site site = step.site();
+    tally.note({site, Site::None, static_cast<uint64_t>(fault.kind)}, count,
+               [&] { return describe(launch_, fault, site, step.thread(warp, lane)); });
+  }
+
+  Tally tally;
+
+ private:
+  const LaunchScene& launch_;
+};
+
+class LaunchImages final : public LaunchChecker {
+ public:
+  explicit LaunchImages(const LaunchScene& launch) : launch_(launch) {}
+
+  Probe* add_probe() override { return &probes_.emplace_back(launch_); }
+
+  void on_end(Ending /*ending*/) override {
+    Tally all;
+    for (ImageProbe& probe : probes_) all.take(probe.tally);
+    all.flush(launch_);
+  }
+
+ private:
+  const LaunchScene& launch_;
+  std::deque<ImageProbe> probes_;
+};
+
+class ImageChecker final : public Checker {
+ public:
+  std::unique_ptr<LaunchChecker> on_launch(const LaunchScene& launch) override {
+    using enum ir::Opcode;
+    const engine::Kernel& kernel = launch.launch.kernel();
+    const bool has_images =
+        kernel.may_run(Sample) || kernel.may_run(TexelAddress) || kernel.may_run(ImageQuery);
+    return has_images ? std::make_unique<LaunchImages>(launch) : nullptr;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Checker> make_image_checker(Scene& /*scene*/) {
+  return std::make_unique<ImageChecker>();
+}
+
+}  // namespace wg::check
