@@ -30,6 +30,7 @@ class Stepper final : public engine::Monitor {
   report::Sink& sink_;
   std::array<engine::GangAccess, 2> accesses_;
   std::vector<engine::GangAccess> texels_;
+  std::vector<engine::BulkCopy> copies_;
   std::optional<engine::Fault> stop_;
 };
 

@@ -80,6 +80,8 @@ struct Sampler {
   // Of the reference, on the left, with a texel. None never holds, and BothNumbers always does.
   Comparison comparison = Comparison::None;
   uint8_t anisotropy = 1;
+  // In quarters: how much faster than the level the blend between two levels moves.
+  uint8_t level_blend_slope = 4;
   float bias = 0;
   float least_level = 0;
   float most_level = 0;

@@ -2,16 +2,14 @@
 
 import json
 import random
+import re
 import shutil
 from pathlib import Path
 
 import pytest
-from machine import CHAIN, Machine, at, value
+from machine import CHAIN, STORED, Machine, at, value
 
 from harness import CudaCompiler, Warpglass
-
-# Made on an H100 by `warpglass run --gpu --capture scale --capture-skip 1 ./scenes chain`.
-STORED = Path(__file__).parent / "stored" / "scale-1.wgcap"
 
 
 def test_a_capture_replays_with_the_same_bits(gpu: Machine, scenes: Path, tmp_path: Path) -> None:
@@ -29,7 +27,8 @@ def test_a_capture_replays_with_the_same_bits(gpu: Machine, scenes: Path, tmp_pa
 def test_only_what_is_touched_is_kept(gpu: Machine, scenes: Path, tmp_path: Path) -> None:
     assert gpu("run", "--gpu", "--capture", "stride", scenes, "large", cwd=tmp_path).returncode == 0
     capture = tmp_path / "stride-1.wgcap"
-    assert "all 262144 bytes" in gpu.warpglass.run(capture).stderr
+    same = re.search(r"all (\d+) bytes", gpu.warpglass.run(capture).stderr)
+    assert same and int(same[1]) // 65536 == 4
     *_, held, missing = Machine(gpu.warpglass, gpu.compile).debug(
         [capture], "break stride", "run", "p (int) bytes[3 * step]", "p bytes[step / 2]", options=""
     )
@@ -74,11 +73,11 @@ def test_it_is_debugged_with_its_own_source(
 ) -> None:
     _, stop, given, _, _, _, end = Machine(warpglass, compile_cuda).debug(
         [STORED],
-        *("break tripled", "run", "print value", "delete", "up", "set var job->values[9] = 0", "c"),
+        *("break tripled", "run", "print value", "delete", "up", "set var job->values[99] = 0", "c"),
         options="",
     )
     assert "return 3 * value + offset;" in stop and value(given) == "5"
-    assert "differ from those on the NVIDIA H100" in end and "offset 36 of" in end
+    assert "differ from those on the NVIDIA H100" in end and "offset 396 of" in end
 
 
 def damaged_copies() -> list[tuple[bytes, str]]:

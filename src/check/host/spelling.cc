@@ -17,7 +17,7 @@ constexpr std::array<const char*, 3> kImageFunctions[] = {
 
 bool is_drivers(std::string_view function) {
   return function.starts_with("cu") && !function.starts_with("cuda") &&
-         !function.starts_with("cublas");
+         !function.starts_with("cublas") && !function.starts_with("curand");
 }
 
 bool is_reset(std::string_view function) {

@@ -117,12 +117,21 @@ void accept_debugger() {
     name += letter;
   }
   if (name.empty()) return;
-  if (begin_session(name, fwd::kForDebugger)) holdings().tell_of_all();
+  if (first_interests() != 0) {
+    dprintf(STDERR_FILENO,
+            "warpglass: gdb cannot stop in the kernels of %s, which is already being watched.\n  "
+            "Start it with `warpglass run --gpu`, and no other option.\n",
+            program_invocation_name);
+  } else if (begin_session(name, fwd::kForDebugger)) {
+    holdings().tell_of_all();
+  }
   __cudaDebuggerSocket[0] = '\0';
 }
 
 void add_stack(Session& current, Line& line, fwd::Caller& caller) {
-  std::pair key(current_stack(), caller.function);
+  // A HostAccess is no call, and is told from a signal's handler.
+  std::pair key(caller.function.empty() ? interrupted_stack().value_or(Stack()) : current_stack(),
+                caller.function);
   std::unique_lock lock(current.mutex);
   caller.stack = current.stacks.try_emplace(key, current.stacks.size() + 1).first->second;
   lock.unlock();

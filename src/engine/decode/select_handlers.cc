@@ -4,6 +4,7 @@
 #include "engine/effects/effects.h"
 #include "engine/fault.h"
 #include "engine/images/image_ops.h"
+#include "engine/matrices/matrices.h"
 
 namespace wg::engine {
 namespace {
@@ -76,6 +77,16 @@ class HandlerSelector {
       case Opcode::WarpReduce:
       case Opcode::Elect:
         shape_collective(step);
+        break;
+      case Opcode::MatrixOrigin:
+      case Opcode::MatrixCommit:
+      case Opcode::MatrixWait:
+        if (draft_.decoding == Decoding::Fast) return;
+        [[fallthrough]];
+      case Opcode::MatrixMultiply:
+      case Opcode::MatrixMove:
+      case Opcode::MatrixRows:
+        step.meaning = matrix_meaning(instruction);
         break;
       case Opcode::StackAllocate:
       case Opcode::StackSave:

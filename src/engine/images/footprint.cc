@@ -62,9 +62,13 @@ class FootprintMaker {
           static_cast<uint32_t>(sampler_.is_exact ? std::ceil(held - 0.5F) : held + 0.5F), {});
     }
     const auto first = static_cast<uint32_t>(held);
-    const float fraction = held - static_cast<float>(first);
+    float fraction = held - static_cast<float>(first);
+    if (!sampler_.is_exact) {
+      const int from_middle = static_cast<int>(fraction * kWholeWeight) - int{kWholeWeight / 2};
+      fraction = std::clamp(0.5F + static_cast<float>(from_middle * sampler_.level_blend_slope >> 2) / kWholeWeight, 0.0F, 1.0F);
+    }
     const auto parts = static_cast<uint32_t>(fraction * kWholeWeight);
-    add_level(first, {1 - fraction, kWholeWeight - parts});
+    if (fraction != 1) add_level(first, {1 - fraction, kWholeWeight - parts});
     if (fraction != 0) add_level(first + 1, {fraction, parts});
   }
 
