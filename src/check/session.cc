@@ -35,7 +35,9 @@ class CheckedProcess final : public device::Listener {
       for (const std::unique_ptr<Checker>& checker : checkers_) checker->on_suballocate(part);
     }));
     // A launch's findings come in this order, so causes go before what follows from them.
-for (const auto make : {make_memory_checker, make_image_checker, make_definedness_checker, make_barrier_checker, make_matrix_checker, make_race_checker, make_progress_checker}) {
+    for (const auto make :
+         {make_memory_checker, make_image_checker, make_definedness_checker, make_barrier_checker,
+          make_matrix_checker, make_race_checker, make_progress_checker}) {
       add(make(scene_));
     }
     if (options.nan) add(make_nan_checker(scene_));

@@ -14,7 +14,8 @@ using ir::Opcode;
 
 constexpr Probe::Family family_of(Opcode opcode) {
   if (ir::is_arithmetic(opcode)) return Probe::kArithmetic;
-  if (engine::touches_memory(opcode) || engine::is_bulk_copy(opcode) || ir::is_on_image(opcode)) return Probe::kAccesses;
+  if (engine::touches_memory(opcode) || engine::is_bulk_copy(opcode) || ir::is_on_image(opcode))
+    return Probe::kAccesses;
   if (opcode >= Opcode::Barrier && opcode <= Opcode::Elect) return Probe::kCollectives;
   return opcode >= Opcode::Branch && opcode != Opcode::Nothing ? Probe::kControl : Probe::kOthers;
 }
@@ -67,9 +68,11 @@ const Op* Stepper::step(engine::Cursor& cursor, const Op* op) {
   const Probe::Family family = family_of(opcode);
   const bool is_bulk = engine::is_bulk_copy(opcode);
   if (is_bulk) copies_ = engine::describe_bulk_copies(cursor, op);
-  const auto accesses = family == Probe::kAccesses && !is_bulk ? describe(cursor, op) : std::span<engine::GangAccess>();
+  const auto accesses = family == Probe::kAccesses && !is_bulk ? describe(cursor, op)
+                                                               : std::span<engine::GangAccess>();
   StepLocks locks;
-  const Step step{cursor, op, sites_, accesses, stop_, locks, {copies_.data(), is_bulk ? copies_.size() : 0}};
+  const Step step{
+      cursor, op, sites_, accesses, stop_, locks, {copies_.data(), is_bulk ? copies_.size() : 0}};
   for (Probe* probe : probes()) {
     if ((probe->wants_before & family) != 0) probe->before(step);
   }

@@ -57,6 +57,10 @@ ir::Sampler sampler_of(const ImageObject& object, const ir::Image& image) {
       .least_level = texture.minMipmapLevelClamp,
       .most_level = texture.maxMipmapLevelClamp,
       .border = std::bit_cast<std::array<uint32_t, 4>>(texture.borderColor)};
+  if (sampler.anisotropy > 1 && !has(CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION)) {
+    sampler.level_blend_slope =
+        std::min(4 + static_cast<int>(std::bit_width(sampler.anisotropy)), 8);
+  }
   for (size_t axis = 0; axis < sampler.wrap.size(); ++axis) {
     using enum ir::Wrap;
     const auto mode = static_cast<unsigned>(texture.addressMode[axis]);

@@ -9,11 +9,10 @@
 namespace wg::engine {
 
 // A normalised coordinate is cut to this many steps from 0 to 1, before it is scaled.
-[[nodiscard]] inline double coordinate_steps(const ir::Image& image) {
-  const auto [width, height, depth] = image.levels[0].size;
-  const uint32_t size = std::max({width, height, depth});
+[[nodiscard]] inline double coordinate_steps(const ir::Image& image, const ir::ImageLevel& level) {
+  const uint32_t size = std::max({level.size[0], level.size[1], level.size[2]});
   if (size <= 8192) return 0x1p21;
-  return size <= 65536 ? 0x1p22 : 0x1p23;
+  return size <= (image.level_count > 1 ? 16384 : 65536) ? 0x1p22 : 0x1p23;
 }
 
 // In texels. A NaN or a subnormal number counts as 0.

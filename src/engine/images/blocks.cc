@@ -56,7 +56,7 @@ struct Shade {
     start = index == 1 || weight < 0 ? second : first;
     const int distance = weight < 0 ? first - second : second - first;
     step = std::abs(weight) * distance;
-    correction = has_eight ? std::abs(weight) / 36 * (distance >> 3) : step >> 8;
+    correction = std::abs(weight) / 36 * (distance >> 3);
     if (!has_eight && index == 6) start = is_signed ? -127 : 0;
     if (!has_eight && index == 7) start = is_signed ? 127 : 255;
   }

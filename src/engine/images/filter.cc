@@ -164,10 +164,12 @@ Channels filter(ir::TexelFormat format, const ir::Sampler& sampler, const Lookup
   Values values;
   if (lookup.form.gathers) {
     // Each texel goes through the filter alone.
+    const uint32_t unit = format.encoding == Encoding::SignedNormal ? 0x7fff : 0xffff;
     constexpr Tap kWhole{.parts = kWholeWeight};
     const uint32_t channel = lookup.form.channel % results.size();
     for (size_t tap = 0; tap < std::min(taps.size(), results.size()); ++tap) {
-      values[0] = texels[tap][channel];
+      const bool is_missing_alpha = format.has_blocks() && channel == 3 && format.channels < 4;
+      values[0] = is_missing_alpha ? unit : texels[tap][channel];
       results[tap] = is_plain ? value(tap, channel) : blend(format, channel, {&kWhole, 1}, values);
     }
     return results;

@@ -108,7 +108,8 @@ bool FlatWarp::prepare(ImageOperands& operands, Executor& executor, uint32_t war
       std::copy_n(operands.row<int32_t>(Sources::kPoint + axis), kLanes, parts_[axis].begin());
     } else if ((find_parts(operands.row<float>(Sources::kPoint + axis), sampler_->is_normalised,
                            sampler_->blends_magnified, sampler_->wrap[axis] == ir::Wrap::Clamp,
-                           coordinate_steps(image), level_->size[axis], parts_[axis].data()) &
+                           coordinate_steps(image, *level_), level_->size[axis],
+                           parts_[axis].data()) &
                 lanes) != 0) {
       return false;
     }

@@ -64,8 +64,10 @@ class FootprintMaker {
     const auto first = static_cast<uint32_t>(held);
     float fraction = held - static_cast<float>(first);
     if (!sampler_.is_exact) {
-      const int from_middle = static_cast<int>(fraction * kWholeWeight) - int{kWholeWeight / 2};
-      fraction = std::clamp(0.5F + static_cast<float>(from_middle * sampler_.level_blend_slope >> 2) / kWholeWeight, 0.0F, 1.0F);
+      const int slope = std::max<int>(sampler_.level_blend_slope, 4);
+      const int start = 128 - (512 + slope - 1) / slope;
+      const int parts = (static_cast<int>(fraction * kWholeWeight) - start) * slope / 4;
+      fraction = std::clamp(static_cast<float>(parts) / kWholeWeight, 0.0F, 1.0F);
     }
     const auto parts = static_cast<uint32_t>(fraction * kWholeWeight);
     if (fraction != 1) add_level(first, {1 - fraction, kWholeWeight - parts});
@@ -100,7 +102,7 @@ class FootprintMaker {
       return {static_cast<int64_t>(whole) + offset,
               {is_linear_ ? static_cast<float>(from_centre - whole) : 0, 0}};
     }
-    const double steps = coordinate_steps(image_);
+    const double steps = coordinate_steps(image_, level);
     const double texels =
         lookup_.form.shape.is_cube
             ? std::floor(std::clamp(point_[axis], 0.0, 1.0) * steps) / steps * size
@@ -134,10 +136,15 @@ class FootprintMaker {
     const Position z = position(level, 2);
     const uint32_t near =
         (share.parts * (kWholeWeight - z.second.parts) + kWholeWeight / 2) >> kWeightBits;
-    const auto slice = [&](int64_t at) { return wrapped(at, side(level, 2), sampler_.wrap[2]); };
-    add_quad(level, x, y, slice(z.index), {share.weight * (1 - z.second.weight), near});
-    if (z.second.weight == 0) return;
-    add_quad(level, x, y, slice(z.index + 1), {share.weight * z.second.weight, share.parts - near});
+    const std::array<Share, 2> shares{{{share.weight * (1 - z.second.weight), near},
+                                       {share.weight * z.second.weight, share.parts - near}}};
+    // Sums are rounded as they go, and hardware comes back through the second level's slices.
+    const uint32_t first = quads_ == 0 ? 0 : 1;
+    for (const uint32_t step : {first, 1 - first}) {
+      if (shares[step].weight == 0) continue;
+      add_quad(level, x, y, wrapped(z.index + step, side(level, 2), sampler_.wrap[2]),
+               shares[step]);
+    }
   }
 
   void add_quad(const ir::ImageLevel& level, Position x, Position y, int32_t slice, Share share) {

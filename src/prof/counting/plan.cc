@@ -29,7 +29,8 @@ std::string_view mnemonic(const ir::Instruction& written) {
 // The front end also makes loads and stores of a call's arguments, which hardware has in registers.
 bool is_request(const ir::Instruction& written) {
   const std::string_view name = mnemonic(written);
-  if (written.opcode != Opcode::Load && written.opcode != Opcode::Store) return !name.starts_with("sured");
+  if (written.opcode != Opcode::Load && written.opcode != Opcode::Store)
+    return !name.starts_with("sured");
   return (name.starts_with("ld") || name.starts_with("st") || name.starts_with("wmma")) &&
          name.find(".param") == std::string_view::npos;
 }
