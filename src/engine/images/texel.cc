@@ -90,7 +90,8 @@ uint32_t stored_for(ir::TexelFormat format, uint32_t channel, uint32_t bits) {
   if (format.encoding == Encoding::Float)
     return format.channel_bytes == 2 ? half_towards_zero(bits) : bits;
   const auto value = std::bit_cast<float>(bits);
-  return fraction_of(is_curved(format, channel) ? curved(value) : value, format, channel);
+  if (!is_curved(format, channel)) return fraction_of(value, format, channel);
+  return value > 0 ? std::lround(curved(std::min(value, 1.0F)) * 255) : 0;
 }
 
 }  // namespace
