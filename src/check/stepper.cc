@@ -38,9 +38,10 @@ void zero_results(const Step& step, const engine::GangMask& lanes) {
 const Op* run_access(const Step& step) {
   engine::GangMask strays;
   for (const engine::GangAccess& access : step.accesses) strays |= access.strays;
-  if (!strays.any()) return step.op->run(step.cursor, step.op);
-  zero_results(step, strays);
-  return step.executor().run_without(strays, step.op);
+  if (strays.any()) zero_results(step, strays);
+  if (step.runner != nullptr) return step.runner->run(step);
+  return strays.any() ? step.executor().run_without(strays, step.op)
+                      : step.op->run(step.cursor, step.op);
 }
 
 // A frame's tag is the site of the call that made it.
@@ -70,9 +71,9 @@ const Op* Stepper::step(engine::Cursor& cursor, const Op* op) {
   if (is_bulk) copies_ = engine::describe_bulk_copies(cursor, op);
   const auto accesses = family == Probe::kAccesses && !is_bulk ? describe(cursor, op)
                                                                : std::span<engine::GangAccess>();
-  StepLocks locks;
+  Probe* runner = nullptr;
   const Step step{
-      cursor, op, sites_, accesses, stop_, locks, {copies_.data(), is_bulk ? copies_.size() : 0}};
+      cursor, op, sites_, accesses, stop_, runner, {copies_.data(), is_bulk ? copies_.size() : 0}};
   for (Probe* probe : probes()) {
     if ((probe->wants_before & family) != 0) probe->before(step);
   }

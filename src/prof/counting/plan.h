@@ -43,6 +43,7 @@ struct Duty {
     Access,  // Its site is `site`.
     Copy,    // It reads at `site`, and writes at the next.
     Texels,
+    Bulk,
     Fork,
     Switch,
     Call,

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/monitor.h"
+#include "prof/counting/bulk_traffic.h"
 #include "prof/counting/plans.h"
 #include "prof/counting/site_tally.h"
 #include "prof/counting/texel_tally.h"
@@ -67,6 +68,7 @@ class WorkerTally final : public engine::Monitor {
   std::vector<SiteTally*> used_sites_;
   TexelTally texels_;
   Undone undone_;
+  BulkTraffic bulk_;
   AtomicQueues::Batch atomics_;
 };
 
