@@ -112,7 +112,8 @@ wire::Error Launches::launch(forward::Call& call, forward::Launch& launch, const
     stage_.gate.take_back_launch(launch.kernel, error == 0 ? fitted.why_not : "");
   }
   if (error != 0) return error;
-  if (!open.twin || open.twin->twin.writes_unmarked) objects_.stop_tracking();
+  if (!open.twin || open.twin->twin.writes_unmarked || open.twin->plan.checks_memory_only)
+    objects_.stop_tracking();
   if (open.twin) {
     for (const std::string& what : open.twin->twin.unchecked) stage_.gate.not_checked(what);
     const ir::Function& entry = open.twin->code->function(open.twin->kernel);
@@ -171,7 +172,7 @@ void Launches::collect(forward::Call& call, uint64_t handle, Context& context) {
         launch != context.launches.end() ? launch->second.twin.get() : nullptr;
     if (loaded == nullptr || record.site() == 0 || record.site() >= loaded->twin.sites.size())
       continue;
-    const Address counter = loaded->twin.counters + record.counter * sizeof(uint32_t);
+    const Address counter = loaded->station + record.counter * sizeof(uint32_t);
     const bool is_current = handle == call.caller().context;
     by_launch[record.launch].push_back(
         {record, is_current ? context.workspace.take_count(call.driver(), counter) : 1});

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "error/error.h"
+#include "report/function_name.h"
 
 namespace wg::gpu_check {
 namespace {
@@ -162,16 +163,29 @@ std::shared_ptr<LoadedTwin> Twins::twin_for(forward::Call& call, Workspace& work
   if (is_last_resort) plan.pointers.clear();
   forward::Driver& driver = call.driver();
   plan.first_mark = marks_used_;
-  plan.ring = workspace.ring();
-  plan.ring_head = workspace.ring_head();
+
   auto loaded = std::make_shared<LoadedTwin>(LoadedTwin{module.code, kernel.id, plan});
   plan.address_of = [&](uint32_t index) { return address_of(call, workspace, module, index); };
-  plan.make_counters = [&](uint32_t count) {
-    return workspace.keep(driver, count * sizeof(uint32_t));
-  };
   loaded->twin = module.instrumenter->twin_of(kernel.id, plan);
   marks_used_ += loaded->twin.sites.size();
-  loaded->module = driver.load(std::exchange(loaded->twin.text, {}));
+  try {
+    loaded->module = driver.load(std::exchange(loaded->twin.text, {}));
+  } catch (const forward::DriverError& error) {
+    if (error.error() != CUDA_ERROR_INVALID_PTX) throw;
+    if (!std::exchange(plan.reports_in_line, true))
+      return twin_for(call, workspace, module, kernel, plan);
+    if (plan.checks_memory_only) throw;
+    stage_.gate.not_checked(
+        fmt::format("on the GPU, unwritten memory, barriers and races in {}(), since the driver "
+                    "cannot compile those checks",
+                    report::short_function_name(module.code->functions()[kernel.id].name)));
+    kernel.checks_memory_only = plan.checks_memory_only = true;
+    return twin_for(call, workspace, module, kernel, plan);
+  }
+  const instrument::Station station = workspace.station();
+  loaded->station =
+      workspace.keep(driver, loaded->twin.sites.size() * instrument::kEvents * sizeof(uint32_t),
+                     std::as_bytes(std::span(&station, 1)));
   loaded->function = driver.function(loaded->module, module.code->functions()[kernel.id].name);
   return kernel.twins.emplace_back(std::move(loaded));
 }
@@ -213,7 +227,8 @@ Twins::Fitted Twins::fit(forward::Call& call, Workspace& workspace, const forwar
     return {};
   }
   const Pointers pointers = pointers_in(call, launch.arguments);
-  Plan plan{.checks_memory_only = stage_.setup.options.checks_memory_only};
+  Plan plan{.checks_memory_only =
+                stage_.setup.options.checks_memory_only || kernel.checks_memory_only};
   for (const auto& [offset, bounds] : pointers) plan.pointers.insert(offset);
   plan.threads = std::max<uint32_t>(std::bit_ceil(threads), kLeastThreads);
   plan.registers = registers_for(launch.shape, plan.threads, workspace.multiprocessors());
@@ -254,6 +269,7 @@ Twins::Fitted Twins::fit(forward::Call& call, Workspace& workspace, const forwar
   }
 
   Fitted fitted{.twin = loaded, .arguments = launch.arguments};
+  header.station = loaded->station;
   if (loaded->twin.needs_table) header.table = objects_.table(call);
   fitted.arguments.resize(loaded->twin.header_offset);
   append(fitted.arguments, header);

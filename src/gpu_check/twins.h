@@ -13,6 +13,7 @@ struct LoadedTwin {
   ir::FunctionId kernel = 0;
   instrument::Plan plan;
   instrument::Twin twin;  // Without its text.
+  Address station = 0;
   uint64_t module = 0;
   uint64_t function = 0;
   uint32_t most_dynamic_bytes = 0;  // That it has been allowed so far.
@@ -41,6 +42,7 @@ class Twins {
     uint64_t original = 0;  // A CUfunction.
     int most_threads = 0;
     std::string why_not;
+    bool checks_memory_only = false;  // The driver could not compile more.
     std::vector<std::shared_ptr<LoadedTwin>> twins;
   };
 

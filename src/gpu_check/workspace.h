@@ -17,8 +17,7 @@ class Workspace {
 
   // Warpglass's own, which never waits for the program's work.
   [[nodiscard]] forward::Stream stream() const { return stream_; }
-  [[nodiscard]] Address ring() const { return ring_; }
-  [[nodiscard]] Address ring_head() const { return ring_head_; }
+  [[nodiscard]] instrument::Station station() const { return {ring_, ring_head_}; }
   [[nodiscard]] uint32_t multiprocessors() const { return multiprocessors_; }
   [[nodiscard]] bool reaches_host_memory() const { return reaches_host_memory_; }
 

@@ -120,7 +120,7 @@ bool ends_run(const Statement& statement) {
   return statement.kind == Statement::Kind::Label || statement.call != 0 ||
          statement.is_any_of({"bra", "brx", "call", "ret", "exit", "trap", "bar", "barrier",
                               "mbarrier", "wgmma"}) ||
-         statement.has_prefix(".wait_") || is_warp_call(statement);
+         statement.has_prefix(".wait_") || (is_warp_call(statement) && statement.is_guarded());
 }
 
 }  // namespace wg::instrument

@@ -251,13 +251,15 @@ Target BoundsChecks::check_rooted(size_t at, const Access& access, const Provena
     members.emplace_back(own.site, own.offset);
   }
   if (!is_sure) {
-    w_.put_off(is_bad, [this, members, object, first, access, guard] {
+    w_.put_off(is_bad, [this, members, object, first, access] {
       const bool is_global = object.variable == nullptr || object.variable->address != 0;
       for (const auto& [site, offset] : members) {
         const std::string add = fmt::format("add.s{}", object.bits);
         Value address = w_.make(object.bits, add, "{}, {}", first, offset);
-        const Value good = fits(object, address, access.size(), access.alignment);
-        w_.when(w_.both(guard, negated(good)), [&, site = site] {
+        const Value strays = members.size() == 1
+                                 ? Value()
+                                 : negated(fits(object, address, access.size(), access.alignment));
+        w_.when(strays, [&, site = site] {
           if (is_global) return w_.report(site, Event::Stray, address, object.begin);
           address = w_.make(object.bits, fmt::format("sub.s{}", object.bits), "{}, {}", address,
                             object.begin);
@@ -335,7 +337,7 @@ Target BoundsChecks::look_up(const Statement& statement, const Access& access,
     w_.put_text("{ .param .align 8 .b8 found[24];");
     w_.put(
         "call (found), wg_resolve, ({}, {}, {}, {}, {}, %wg_table, %wg_marks, %wg_callers, "
-        "%wg_launch)",
+        "%wg_station, %wg_launch)",
         target.site * kEvents, address, access.size(), access.alignment - 1, anchor);
     w_.put("ld.param.b64 {}, [found]", object.begin);
     w_.put("ld.param.b64 {}, [found+8]", object.end);

@@ -18,6 +18,7 @@ struct Bounds {
 
 // The last parameter of a twin. Bounds follow it, one for each of Twin::pointers.
 struct LaunchHeader {
+  Address station = 0;
   Address table = 0;
   Address locks = 0;  // A word for each slot, zero while it is free.
   Address slots = 0;
@@ -91,6 +92,13 @@ struct Record {
 };
 inline constexpr uint32_t kRingRecords = 4096;
 inline constexpr uint32_t kSiteBits = 16;
+
+// Each twin has one. The counters lie over it, in the place of those of site 0.
+struct Station {
+  Address ring = 0;
+  Address ring_head = 0;  // A word that counts the ring's records.
+};
+static_assert(sizeof(Station) <= kEvents * sizeof(uint32_t));
 
 // The last write, or the last read, of some bytes of shared memory.
 struct Cell {

@@ -83,7 +83,7 @@ Marks::Doubt Marks::doubt_from(const Statement& statement) const {
     return std::max(Doubt::Copied, doubt_of(statement.operands[1]));
   }
   if (!is_lanewise(statement)) return Doubt::None;
-  Doubt most = Doubt::None;
+  Doubt most = doubt_of(statement.guard);
   for (const Operand& source : statement.sources()) most = std::max(most, doubt_of(source));
   return most == Doubt::None || only_moves_bits(statement) ? most : Doubt::Computed;
 }
@@ -107,13 +107,14 @@ void Marks::check_use(const Statement& statement, const Operand& operand, Event 
   const Value guard = event == Event::Index ? w_.guard_of(statement) : Value();
   const Value is_undefined = w_.both(guard, w_.make(1, "setp.ne.u32", "{}, 0", kept));
   const uint32_t site = w_.site_of_line(statement, Kind::Other);
-  w_.put_off(is_undefined, [=, this] {
-    w_.when(is_undefined, [&] { w_.report(site, event, "0", w_.widened(kept)); });
-  });
+  w_.put_off(is_undefined, [=, this] { w_.report(site, event, "0", w_.widened(kept)); });
 }
 
 void Marks::check_uses(const Statement& statement) {
-  check_use(statement, statement.guard, Event::Branch);
+  // Arithmetic under a guard is a choice between values, whose result takes the guard's mark.
+  if (statement.results().empty() || !is_lanewise(statement)) {
+    check_use(statement, statement.guard, Event::Branch);
+  }
   if (statement.opcode == "brx") check_use(statement, statement.operands[0], Event::Branch);
   for (const Access& access : accesses_of(statement)) {
     check_use(statement, statement.operands[access.operand].items[0], Event::Index);
@@ -186,6 +187,11 @@ void Marks::pass_on(const Statement& statement) {
   if (statement.results().empty() || doubt_of(statement.operands[0]) == Doubt::None) return;
   const Value value = result_mark(statement);
   for (const Operand& result : statement.results()) set(result, value, statement.guard.text);
+  const Value choice = is_lanewise(statement) ? mark(statement.guard) : Value();
+  for (const Operand& result : statement.results()) {
+    const Value own = mark(result);
+    if (!choice.empty() && !own.empty()) w_.put("max.u32 {0}, {0}, {1}", own, choice);
+  }
 }
 
 std::vector<Value> Marks::load(const Access& access, const Target& target) {
@@ -211,9 +217,8 @@ std::vector<Value> Marks::load(const Access& access, const Target& target) {
                    each, is_new);
     is_first = is_first.empty() ? is_new : w_.make(1, "or.pred", "{}, {}", is_first, is_new);
   }
-  w_.put_off(is_first, [=, this] {
-    w_.when(is_first, [&] { w_.report(target.site, Event::Unwritten, target.locate(), "0"); });
-  });
+  w_.put_off(is_first,
+             [=, this] { w_.report(target.site, Event::Unwritten, target.locate(), "0"); });
   return marks;
 }
 
@@ -248,8 +253,7 @@ void Marks::store(const Access& access, const Target& target, const std::vector<
   const Value spills =
       w_.both(target.is_good, w_.make(1, "setp.ge.u32", "{}, {}", worst, kComputed));
   w_.put_off(spills, [=, this] {
-    w_.when(spills,
-            [&] { w_.report(target.site, Event::Spill, target.locate(), w_.widened(worst)); });
+    w_.report(target.site, Event::Spill, target.locate(), w_.widened(worst));
   });
 }
 
@@ -317,10 +321,8 @@ void Marks::shuffle(const Statement& statement, const Value& mask, uint32_t site
               is_absent),
       {});
   if (results.size() > 1) set(results[1], {}, {});
-  w_.put_off(is_absent, [=, this] {
-    w_.when(is_absent,
-            [&] { w_.report(site, Event::Unwritten, w_.widened(mask), w_.widened(from)); });
-  });
+  w_.put_off(is_absent,
+             [=, this] { w_.report(site, Event::Unwritten, w_.widened(mask), w_.widened(from)); });
 }
 
 }  // namespace wg::instrument

@@ -104,7 +104,7 @@ void put_warp_call(Writer& writer, Marks& marks, const Statement& statement) {
     safe.operands.back().text = mask;
     writer.put(safe, {});
     if (statement.opcode == "bar" && writer.context.finds_races) begin_warp_epoch(writer, mask);
-    writer.catch_up();
+    if (statement.is_guarded()) writer.catch_up();
   });
 }
 

@@ -88,7 +88,7 @@ class Cells {
                                 target_.offset / w_.context.cell_bytes * sizeof(Cell));
     w_.put(
         "call wg_compare, ({}, {}, {}, {}, {}, %wg_warp, {}, {}, {}, %wg_slot, %wg_callers, "
-        "%wg_launch)",
+        "%wg_station, %wg_launch)",
         target_.site * kEvents, position, first, count_, stamp_, target_.shared_address, value,
         has_value ? access_.element : 0);
   }
@@ -123,9 +123,7 @@ void race_check_after(Writer& writer, const Access& access, const Target& target
       cells.sign(read);
       cells.look_at(write, suspects, true);
     });
-    return writer.put_off(suspects, [&writer, cells, suspects] {
-      writer.when(suspects, [&] { cells.examine(false); });
-    });
+    return writer.put_off(suspects, [cells] { cells.examine(false); });
   }
   // Lanes that write at once all find the old cell first, and then all but one find another's.
   const bool looks_again = !access.is_strong && !access.is_asynchronous;

@@ -4,6 +4,7 @@
 
 #include "instrument/meetings.h"
 #include "instrument/races.h"
+#include "instrument/runtime.h"
 #include "instrument/slots.h"
 
 namespace wg::instrument {
@@ -37,6 +38,7 @@ class Rewriter {
     for (const Register& each : w_.function.registers) {
       if (!each.type.empty()) w_.put("{} {}", each.type, each.name);
     }
+    if (w_.context.plan.reports_in_line) w_.put_text(before_reports_in_line());
     enter_function(w_);
     bounds_.begin_function();
     marks_.begin_function();

@@ -9,52 +9,60 @@ namespace {
 // The texts below spell these out.
 static_assert(sizeof(Record) == 64 && offsetof(Record, block) == 16 &&
               offsetof(Record, address) == 32);
+static_assert(offsetof(Station, ring_head) == 8);
 static_assert(sizeof(TableHeader) == 32 && sizeof(TableEntry) == 32 && sizeof(Cell) == 8);
 static_assert(Cell::kEpochShift == 11 && Cell::kSiteShift == 18 && Slot::kThreadBytes == 16);
 
-// Counts an event, and tells the host of the first.
-constexpr std::string_view kReport = R"(
-.func wg_report(.reg .b32 counter, .reg .b64 address, .reg .b64 detail, .reg .b64 callers,
-                .reg .b32 launch)
+constexpr std::string_view kRanks = R"(
+.reg .b32 %wg_thread;
+.reg .b64 %wg_block;
 {
-.reg .pred p;
-.reg .b32 number, thread, a, b;
-.reg .b64 at, block, d;
-mov.b64 at, COUNTERS;
-mad.wide.u32 at, counter, 4, at;
-atom.global.add.u32 number, [at], 1;
-setp.ne.u32 p, number, 0;
-@p ret;
-mov.b64 at, HEAD;
-atom.global.add.u32 number, [at], 1;
-and.b32 a, number, RECORDS - 1;
-mov.b64 at, RING;
-mad.wide.u32 at, a, 64, at;
-mov.u32 thread, %tid.z;
+.reg .b32 row, a, b;
+mov.u32 row, %tid.z;
 mov.u32 a, %ntid.y;
 mov.u32 b, %tid.y;
-mad.lo.u32 thread, thread, a, b;
+mad.lo.u32 row, row, a, b;
 mov.u32 a, %ntid.x;
 mov.u32 b, %tid.x;
-mad.lo.u32 thread, thread, a, b;
-st.global.b32 [at+4], counter;
-st.global.v2.b32 [at+8], {launch, thread};
-mov.u32 thread, %ctaid.z;
+mad.lo.u32 %wg_thread, row, a, b;
+mov.u32 row, %ctaid.z;
 mov.u32 a, %nctaid.y;
 mov.u32 b, %ctaid.y;
-mad.lo.u32 thread, thread, a, b;
+mad.lo.u32 row, row, a, b;
 mov.u32 a, %nctaid.x;
 mov.u32 b, %ctaid.x;
-cvt.u64.u32 d, b;
-mad.wide.u32 block, thread, a, d;
-st.global.v2.b64 [at+16], {block, callers};
-st.global.v2.b64 [at+32], {address, detail};
-membar.sys;
-add.u32 number, number, 1;
-st.volatile.global.b32 [at], number;
-membar.sys;
-ret;
+cvt.u64.u32 %wg_block, b;
+mad.wide.u32 %wg_block, row, a, %wg_block;
 }
+)";
+
+// Counts an event, and tells the host of the first.
+constexpr std::string_view kReport = R"({
+.reg .pred first;
+.reg .b32 which, number, slot;
+.reg .b64 at, head, one, other;
+mov.b32 which, COUNTER;
+mov.b64 one, ADDRESS;
+mov.b64 other, DETAIL;
+mad.wide.u32 at, which, 4, %wg_station;
+atom.global.add.u32 number, [at], 1;
+setp.eq.u32 first, number, 0;
+ld.global.nc.v2.b64 {at, head}, [%wg_station];
+@first atom.global.add.u32 number, [head], 1;
+and.b32 slot, number, LAST_RECORD;
+mad.wide.u32 at, slot, 64, at;
+add.u32 number, number, 1;
+@first st.global.b32 [at+4], which;
+@first st.global.v2.b32 [at+8], {%wg_launch, %wg_thread};
+@first st.global.v2.b64 [at+16], {%wg_block, %wg_callers};
+@first st.global.v2.b64 [at+32], {one, other};
+@first st.release.sys.global.b32 [at], number;
+}
+)";
+
+constexpr std::string_view kReportHeader = R"(
+.func wg_report(.reg .b32 counter, .reg .b64 address, .reg .b64 detail, .reg .b64 %wg_callers,
+                .reg .b64 %wg_station, .reg .b32 %wg_launch)
 )";
 
 // Gives the object that an address belongs to: its Bounds, and what Record::detail calls it. The
@@ -135,7 +143,7 @@ ret;
 constexpr std::string_view kResolve = R"(
 .func (.param .align 8 .b8 bounds[24]) wg_resolve(.reg .b32 counter, .reg .b64 address,
     .reg .b64 size, .reg .b64 low_bits, .reg .b64 anchor, .reg .b64 table, .reg .b64 marks,
-    .reg .b64 callers, .reg .b32 launch)
+    .reg .b64 callers, .reg .b64 station, .reg .b32 launch)
 {
 .reg .pred p;
 .reg .b64 begin, end, to_marks, name, d, meant, meant_end, meant_name;
@@ -179,7 +187,7 @@ sub.u64 d, name, 1;
 setp.lt.u64 p, d, LEAST;
 sub.u64 d, address, begin;
 selp.b64 d, d, address, p;
-call wg_report, (counter, d, name, callers, launch);
+call wg_report, (counter, d, name, callers, station, launch);
 mov.b64 begin, -1;
 mov.b64 end, 0;
 DONE:
@@ -195,7 +203,7 @@ ret;
 constexpr std::string_view kCompare = R"(
 .func wg_compare(.reg .b32 counter, .reg .b64 position, .reg .b64 cells, .reg .b32 count,
     .reg .b32 stamp, .reg .b32 warp, .reg .b64 shared, .reg .b64 value, .reg .b32 size,
-    .reg .b64 slot, .reg .b64 callers, .reg .b32 launch)
+    .reg .b64 slot, .reg .b64 callers, .reg .b64 station, .reg .b32 launch)
 {
 .reg .pred p;
 .reg .b32 other, place, a, b, left;
@@ -256,7 +264,7 @@ setp.eq.u64 p, d, 0;
 @p add.u32 a, counter, EVENT_HARMLESS;
 TELL:
 mov.b64 e, {other, place};
-call wg_report, (a, position, e, callers, launch);
+call wg_report, (a, position, e, callers, station, launch);
 ret;
 }
 )";
@@ -270,6 +278,13 @@ std::string filled(std::string_view pattern,
     }
   }
   return text;
+}
+
+std::string report_text(const Value& counter, const Value& address, const Value& detail) {
+  return filled(kReport, {{"COUNTER", counter},
+                          {"ADDRESS", address},
+                          {"DETAIL", detail},
+                          {"LAST_RECORD", std::to_string(kRingRecords - 1)}});
 }
 
 // Chooses the variable that starts closest before the address.
@@ -297,13 +312,16 @@ std::string shared_search(const Context& context) {
 
 }  // namespace
 
+std::string report_in_line(uint32_t counter, const Value& address, const Value& detail) {
+  return report_text(std::to_string(counter), address, detail);
+}
+
+std::string_view before_reports_in_line() { return kRanks; }
+
 std::string runtime_text(const Context& context) {
   using std::to_string;
-  const Plan& plan = context.plan;
-  std::string text = filled(kReport, {{"COUNTERS", to_string(context.twin.counters)},
-                                      {"HEAD", to_string(plan.ring_head)},
-                                      {"RECORDS", to_string(kRingRecords)},
-                                      {"RING", to_string(plan.ring)}});
+  std::string text = fmt::format("{}{{{}{}ret;\n}}\n", kReportHeader, kRanks,
+                                 report_text("counter", "address", "detail"));
   if (context.twin.needs_table) {
     text += filled(
         kFind, {{"PARAMETERS",

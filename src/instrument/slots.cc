@@ -86,11 +86,12 @@ void enter_function(Writer& w) {
   w.put(".reg .b32 %wg_stamp, %wg_warp, %wg_groups");
   w.put("mov.b64 %wg_marks, 0");
   if (w.is_kernel()) {
-    w.put(".reg .b64 %wg_callers, %wg_table, %wg_slot");
+    w.put(".reg .b64 %wg_callers, %wg_table, %wg_slot, %wg_station");
     w.put(".reg .b32 %wg_launch");
     w.put("mov.b64 %wg_callers, 0");
     w.put("mov.b64 %wg_slot, 0");
     w.put("ld.param.u64 %wg_table, [wg_arguments+{}]", offsetof(LaunchHeader, table));
+    w.put("ld.param.u64 %wg_station, [wg_arguments+{}]", offsetof(LaunchHeader, station));
     w.put("ld.param.u32 %wg_launch, [wg_arguments+{}]", offsetof(LaunchHeader, launch));
   }
   if (!context.has_slots()) return;

@@ -177,7 +177,7 @@ Twin Instrumenter::twin_of(ir::FunctionId kernel, const Plan& plan) {
   for (size_t i = 0; i < code.functions.size(); ++i) {
     bodies.push_back(rewrite(context, code.functions[i], provenances[i]));
   }
-  twin.counters = plan.make_counters(twin.sites.size() * kEvents);
+
   twin.text = assemble(context, bodies);
   return twin;
 }

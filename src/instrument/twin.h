@@ -2,7 +2,8 @@
 //
 // A twin is one unit that holds the kernel and all that it calls. It reaches the module's variables
 // by their addresses, so it runs beside the program's own code, which stays loaded. It leaves out
-// the accesses that stray, and goes on.
+// the accesses that stray, and goes on. It holds no other address, so the driver's cache of
+// compiled code mostly serves the next run.
 #pragma once
 
 #include <cstdint>
@@ -29,16 +30,15 @@ struct Plan {
   bool checks_memory_only = false;
   // Leaves shared memory's definedness, races and barriers unchecked, and so needs no slots.
   bool has_no_slots = false;
+  // It compiles more slowly, but ptxas cannot always keep a kernel's predicates across a call.
+  bool reports_in_line = false;
   std::set<uint32_t> pointers;  // Offsets of the arguments that point to known objects.
   uint32_t threads = 1024;      // The most that a block will have.
   uint32_t registers = 255;     // The most that a thread may use.
   uint32_t first_mark = 0;
-  Address ring = 0;
-  Address ring_head = 0;
+
   // Of a global or constant variable, by its index in the module. It may throw NoTwin.
   std::function<Address(uint32_t)> address_of;
-  // Gives that many zeroed words.
-  std::function<Address(uint32_t)> make_counters;
 };
 
 struct Site {
@@ -68,7 +68,7 @@ struct Twin {
   std::vector<uint32_t> pointers;  // Those of the plan's that it needs the bounds of.
   std::vector<Shared> shared;
   uint32_t header_offset = 0;  // Among its arguments.
-  Address counters = 0;
+
   bool needs_table = false;
   bool allocates = false;           // It calls malloc.
   bool writes_unmarked = false;     // Some of its stores to global memory leave the marks alone.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "instrument/runtime.h"
+
 namespace wg::instrument {
 
 Value negated(const Value& condition) {
@@ -39,11 +41,12 @@ Value Writer::guard_of(const Statement& statement) {
               function.registers[statement.guard.index].name);
 }
 
+Value Writer::plain(const Value& condition) {
+  return condition.starts_with('!') ? make(1, "not.pred", "{}", negated(condition)) : condition;
+}
+
 Value Writer::both(const Value& one, const Value& other) {
   if (one.empty() || other.empty()) return one + other;
-  const auto plain = [&](const Value& each) {
-    return each.starts_with('!') ? make(1, "not.pred", "{}", negated(each)) : each;
-  };
   const Value first = plain(one);
   return make(1, "and.pred", "{}, {}", first, plain(other));
 }
@@ -101,21 +104,23 @@ uint32_t Writer::site_of_line(const Statement& statement, Site::Kind kind) {
 }
 
 void Writer::report(uint32_t site, Event event, const Value& address, const Value& detail) {
-  put("call wg_report, ({}, {}, {}, %wg_callers, %wg_launch)",
-      site * kEvents + static_cast<uint32_t>(event), address, detail);
+  const uint32_t counter = site * kEvents + static_cast<uint32_t>(event);
+  if (context.plan.reports_in_line) return put_text(report_in_line(counter, address, detail));
+  put("call wg_report, ({}, {}, {}, %wg_callers, %wg_station, %wg_launch)", counter, address,
+      detail);
 }
 
 void Writer::put_off(const Value& trouble, std::function<void()> explain) {
-  const Value plain =
-      trouble.starts_with('!') ? make(1, "not.pred", "{}", negated(trouble)) : trouble;
-  trouble_ = trouble_.empty() ? plain : make(1, "or.pred", "{}, {}", trouble_, plain);
-  put_off_.push_back(std::move(explain));
+  const Value own = plain(trouble);
+  any_trouble_ = put_off_.empty() ? own : make(1, "or.pred", "{}, {}", any_trouble_, own);
+  put_off_.emplace_back(own, std::move(explain));
 }
 
 void Writer::catch_up() {
-  if (put_off_.empty()) return;
-  when(std::exchange(trouble_, {}), [&] {
-    for (const std::function<void()>& explain : std::exchange(put_off_, {})) explain();
+  const auto all = std::exchange(put_off_, {});
+  if (all.empty()) return;
+  when(all.size() == 1 ? Value() : any_trouble_, [&] {
+    for (const auto& [trouble, explain] : all) when(trouble, explain);
   });
 }
 

@@ -87,7 +87,7 @@ class Writer {
   void report(uint32_t site, Event event, const Value& address, const Value& detail);
 
   // A branch after each access would keep the loads that follow from starting early. So trouble is
-  // only noted, and `explain` runs a little later if there has been any. It must test for its own.
+  // only noted, and `explain` runs a little later where there has been any.
   void put_off(const Value& trouble, std::function<void()> explain);
   void catch_up();
   [[nodiscard]] bool is_far_behind() const { return put_off_.size() >= kMostPutOff; }
@@ -99,13 +99,14 @@ class Writer {
   // Each keeps a few registers alive.
   static constexpr size_t kMostPutOff = 12;
 
+  [[nodiscard]] Value plain(const Value& condition);  // With no `!`.
   void add(const Value& condition, std::string_view opcode, const std::string& text);
 
   std::string text_;
   std::array<uint32_t, 3> temporaries_{};
   uint32_t labels_ = 0;
-  Value trouble_;
-  std::vector<std::function<void()>> put_off_;
+  Value any_trouble_;
+  std::vector<std::pair<Value, std::function<void()>>> put_off_;
 };
 
 [[nodiscard]] Value negated(const Value& condition);
