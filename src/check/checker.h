@@ -53,6 +53,8 @@ class LaunchChecker {
   // Launch::run has returned. Other launches may run before this one goes on, unless this
   // calls Launch::fail.
   virtual void on_turn_end(engine::Launch::Status /*status*/) {}
+  // It has finished, and the workers are free for what would take one thread too long.
+  virtual void sum_up(engine::WorkerPool& /*workers*/) {}
   // The time to report. After Failed, Launch::fault says why.
   virtual void on_end(Ending /*ending*/) {}
 };
@@ -84,6 +86,7 @@ class Checker {
 [[nodiscard]] std::unique_ptr<Checker> make_definedness_checker(Scene& scene);
 [[nodiscard]] std::unique_ptr<Checker> make_race_checker(Scene& scene);
 [[nodiscard]] std::unique_ptr<Checker> make_barrier_checker(Scene& scene);
+[[nodiscard]] std::unique_ptr<Checker> make_matrix_checker(Scene& scene);
 // Hangs, and whatever else ends a launch: asserts, traps, stack overflows.
 [[nodiscard]] std::unique_ptr<Checker> make_progress_checker(Scene& scene);
 [[nodiscard]] std::unique_ptr<Checker> make_nan_checker(Scene& scene);

@@ -41,6 +41,8 @@ struct Footprint {
 
   // The rest is for kernels.
   std::string kernel;
+  // What its blocks did before they waited for the kernel ahead, if it may overtake that one.
+  std::vector<Trail> early_trails;
   bool has_released = false;
   bool has_polled = false;
   // It takes turns with other work through flags in memory, whose order is not followed.
@@ -49,7 +51,7 @@ struct Footprint {
   [[nodiscard]] size_t bytes() const;
 };
 
-[[nodiscard]] std::vector<Trail> trails_of(const GlobalShadow& shadow);
+[[nodiscard]] std::vector<Trail> trails_of(std::span<const GlobalShadow::Page> pages);
 [[nodiscard]] Footprint footprint_of(const device::Transfer& transfer);
 
 }  // namespace wg::check

@@ -8,6 +8,7 @@
 #include "check/races/parent_races.h"
 #include "check/races/race_report.h"
 #include "check/races/stored_values.h"
+#include "check/races/write_turn.h"
 #include "engine/effects/effects.h"
 
 namespace wg::check {
@@ -22,22 +23,37 @@ using ir::Order;
 
 constexpr uint32_t kSpansAtOnce = 1 << 10;
 
-Manner manner_of(const ir::Instruction& instruction, AccessKind kind, bool is_shared,
-                 bool has_strict_volatile) {
+Manner manner_of(const Step& step, AccessKind kind, bool is_shared, bool has_strict_volatile) {
+  const ir::Instruction& instruction = step.instruction();
   Manner manner{.kind = instruction.opcode == Opcode::PhaseInit ? AccessKind::Write : kind,
                 .is_volatile = instruction.order == Order::Volatile,
-                .is_pending = instruction.opcode == Opcode::CopyAsync && is_shared};
+                .is_pending = is_shared && (instruction.opcode == Opcode::CopyAsync ||
+                                            instruction.has(ir::Flag::Asynchronous))};
   if (manner.is_volatile) {
     manner.strength = is_shared || has_strict_volatile ? Strength::Plain : Strength::Device;
   } else if (manner.kind == AccessKind::Atomic || instruction.order != Order::Plain) {
-    const bool is_narrow = !is_shared && extent_of(instruction) == Extent::Block;
+    const bool is_narrow = !is_shared && extent_of(step) == Extent::Block;
     manner.strength = is_narrow ? Strength::Block : Strength::Device;
   }
   return manner;
 }
 
+// Whether shared memory may have accesses that a block's own barrier does not order.
+bool has_outsiders(const engine::Launch& launch) {
+  return launch.config().cluster.count() > 1 || launch.kernel().may_run(Opcode::BulkCopy) ||
+         launch.kernel().may_run(Opcode::TensorCopy);
+}
+
 bool is_observing_atomic(const Step& step) {
   return step.instruction().opcode == Opcode::Atomic && step.op->details[1] != 0;
+}
+
+bool is_strong_global_write(const Step& step) {
+  const ir::Instruction& instruction = step.instruction();
+  const auto is_global = [](const Piece& piece) { return piece.space() == ir::Space::Global; };
+  return instruction.order != Order::Plain &&
+         (instruction.opcode == Opcode::Atomic || instruction.opcode == Opcode::Store) &&
+         std::ranges::any_of(step.accesses[0].pieces(), is_global);
 }
 
 template <typename Shadow>
@@ -73,9 +89,11 @@ std::span<const Piece> shorten(std::span<const Piece> pieces, uint32_t size,
 
 RaceProbe::RaceProbe(LaunchRaces& shared, ChunkPool& pool)
     : tally(shared.launch),
+      misuses(shared.launch),
       shared_(shared),
       is_alone_(shared.launch.workers == 1),
       has_strict_volatile_(shared.launch.scene.options.strict_volatile),
+      keeps_shared_past_(has_outsiders(shared.launch.launch)),
       written_(shared.written),
       arena_(pool),
       global_(shared.shadow, arena_) {
@@ -94,7 +112,7 @@ void RaceProbe::on_block_start(engine::Block& block) {
         std::make_unique<BlockState>(block.shared.size() * sizeof(engine::CacheLine)));
   }
   BlockState& state = *blocks_[block.slot];
-  is_past_limits |= block.rank > ~0U;
+  is_past_limits |= block.rank >= kFirstAgent;
   const uint32_t earlier = state.clocks.block();
   state.clocks.start(block.rank);
   if (shared_.launch_points != nullptr)
@@ -102,40 +120,42 @@ void RaceProbe::on_block_start(engine::Block& block) {
   state.shared.clear();
   state.mailboxes.clear();
   state.copies.clear();
+  state.operands.clear();
   state.locks.clear();
+  state.phases.clear();
+  if (keeps_shared_past_) {
+    state.agents = {};
+    state.guests.clear();
+    state.proxy_fenced_at = 0;
+  }
+  state.cluster_phases = {};
+  state.is_early = shared_.launch.launch.config().starts_early;
   state.near_poll = state.far_poll = Site::None;
   new_span(state);
 }
 
-// An observing atomic forgets the other blocks' strong writes that have been noted, as having come
-// before it. So none of those may be between its note and its write, nor start until it is done.
-void RaceProbe::take_turn(const Step& step) {
-  const Opcode opcode = step.instruction().opcode;
-  const auto is_global = [](const Piece& piece) { return piece.space() == ir::Space::Global; };
-  if ((opcode != Opcode::Atomic && opcode != Opcode::Store) ||
-      std::ranges::none_of(step.accesses[0].pieces(), is_global)) {
-    return;
-  }
-  if (is_observing_atomic(step)) {
-    step.locks.exclusive = std::unique_lock(shared_.strong_writes);
-  } else {
-    step.locks.shared = std::shared_lock(shared_.strong_writes);
-  }
-}
-
 void RaceProbe::before(const Step& step) {
   BlockState& block = *blocks_[step.block().slot];
-  if (step.accesses.empty()) return note_ordering(step, block);
   wants_after = 0;
+  for (const engine::BulkCopy& copy : step.copies) note_copy(step, copy, block);
+  if (step.accesses.empty()) return note_ordering(step, block);
   const Order order = step.instruction().order;
-  if (order != Order::Plain && !is_alone_) take_turn(step);
+  if (!is_alone_ && is_strong_global_write(step)) {
+    step.runner = this;
+    if (is_observing_atomic(step)) wants_after = kAccesses;
+    return;
+  }
   for (const engine::GangAccess& access : step.accesses) {
-    if (!access.is_in_frame) note_access(step, access, block);
+    if (!access.is_in_frame) note_access(step, access, access.pieces(), block);
   }
   if (order == Order::Plain) return;
   // Posted before the write and read after the read, a message is never missed on another worker.
   const Opcode opcode = step.instruction().opcode;
-  if (opcode != Opcode::Load && opcode != Opcode::PhaseTest) release(step, block);
+  if (on_phase_barrier(opcode)) {
+    if (opcode != Opcode::PhaseTest) signal_phase(step, block);
+  } else if (opcode != Opcode::Load && release(step, block)) {
+    block.clocks.tick();
+  }
   if (opcode == Opcode::Load || opcode == Opcode::PhaseTest || is_observing_atomic(step)) {
     wants_after = kAccesses;
   }
@@ -143,32 +163,55 @@ void RaceProbe::before(const Step& step) {
 
 void RaceProbe::after(const Step& step) {
   BlockState& block = *blocks_[step.block().slot];
+  if (step.instruction().opcode == Opcode::PhaseTest) return pass_phase(step, block);
   acquire(step, block);
   if (!is_observing_atomic(step)) return;
   if (step.instruction().combine == ir::Combine::CompareSwap &&
       !acquires(step.instruction().order)) {
     block.locks.on_swap(step);
   }
-  const Record pattern{.block = block.clocks.block(),
-                       .manner = manner_of(step.instruction(), AccessKind::Atomic, false, false)};
-  for (const Piece& piece : step.accesses[0].pieces()) {
-    if (piece.space() != ir::Space::Global) continue;
-    for_each_record(piece, 0, pattern, [&](Address address, const Record& record) {
-      Line& line = global_.line_at(address);
-      const std::lock_guard lock(line);
-      line.forget_observed(record, arena_);
-    });
-  }
+  if (step.runner == this) return;
+  for (const Piece& piece : step.accesses[0].pieces()) forget_observed(step, piece, block);
 }
 
-void RaceProbe::note_access(const Step& step, const engine::GangAccess& access, BlockState& block) {
+void RaceProbe::forget_observed(const Step& step, const Piece& piece, const BlockState& block) {
+  if (piece.space() != ir::Space::Global) return;
+  const Record pattern{.block = block.clocks.block(),
+                       .manner = manner_of(step, AccessKind::Atomic, false, false)};
+  for_each_record(piece, 0, pattern, [&](Address address, const Record& record) {
+    Line& line = global_.line_at(address);
+    const std::lock_guard lock(line);
+    line.forget_observed(record, arena_);
+  });
+}
+
+// An observing atomic forgets the other blocks' strong writes that have been noted, as having come
+// before it. So among workers, each piece of such a write is noted and made in one turn.
+const engine::Op* RaceProbe::run(const Step& step) {
+  BlockState& block = *blocks_[step.block().slot];
+  const engine::GangAccess& access = step.accesses[0];
+  const engine::GangMask all = step.cursor.active;
+  const bool ticks = release(step, block);
+  for (const Piece& piece : access.pieces()) {
+    step.executor().set_active(engine::GangMask::of_warp(piece.warp, piece.mask()));
+    const WriteTurn turn(piece);
+    note_access(step, access, {&piece, 1}, block);
+    if (step.op->run(step.cursor, step.op) == nullptr) return nullptr;
+    if (is_observing_atomic(step)) forget_observed(step, piece, block);
+  }
+  step.executor().set_active(all);
+  if (ticks) block.clocks.tick();
+  return step.op + 1;
+}
+
+void RaceProbe::note_access(const Step& step, const engine::GangAccess& access,
+                            std::span<const Piece> pieces, BlockState& block) {
   Visit visit{step,
-              access,
               block,
               {block.clocks, block.span, arena_, races_, is_observing_atomic(step)},
               {block.clocks.block(), block.clocks.now()}};
   const uint32_t unused = engine::unused_tail(step.op);
-  for (std::span<const Piece> pieces = access.pieces(); !pieces.empty();) {
+  while (!pieces.empty()) {
     // Only a generic access can have pieces in several spaces.
     const ir::Space space = pieces.front().space();
     size_t count = pieces.size();
@@ -185,8 +228,8 @@ void RaceProbe::note_access(const Step& step, const engine::GangAccess& access, 
     is_past_limits |= site >= Record::kMostSites || block.clocks.now() == BlockClocks::kEndOfTime;
     if (is_past_limits) return;
     visit.pattern.site = site;
-    visit.pattern.manner = manner_of(step.instruction(), access.kind, space == ir::Space::Shared,
-                                     has_strict_volatile_);
+    visit.pattern.manner =
+        manner_of(step, access.kind, space == ir::Space::Shared, has_strict_volatile_);
     if (!block.locks.empty() && visit.pattern.manner.strength == Strength::Plain) {
       for_each_warp(step, [&](Lanes lanes, uint32_t /*warp*/) {
         visit.by.owes_acquire |= block.locks.on_plain_access(lanes);
@@ -198,10 +241,11 @@ void RaceProbe::note_access(const Step& step, const engine::GangAccess& access, 
 }
 
 void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
-  SharedShadow& shadow = visit.block.shared;
+  const bool is_in_cluster = visit.step.block().cluster.size > 1;
   const Line::Shortcut shortcut(visit.pattern.manner, visit.by);
   const uint32_t first_warp = visit.step.gang().first_warp;
   for (const Piece& piece : pieces) {
+    SharedShadow& shadow = is_in_cluster ? shadow_of(visit, piece) : visit.block.shared;
     if (is_redundant(shadow, piece, shortcut)) continue;
     for_each_record(piece, first_warp, visit.pattern, [&](Address address, const Record& record) {
       Line& line = shadow.line_at(address);
@@ -211,18 +255,22 @@ void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
     if (!visit.pattern.manner.is_pending) continue;
     Piece in_block = piece;
     in_block.warp += first_warp;
-    visit.block.copies.add(in_block, visit.pattern.site);
+    (visit.pattern.manner.writes() ? visit.block.copies : visit.block.operands)
+        .add(in_block, visit.pattern.site);
   }
 }
 
 void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
   const Manner manner = visit.pattern.manner;
+  for (const Piece& piece : visit.block.is_early ? pieces : pieces.first(0)) {
+    early_marks_.mark(visit.pattern, piece.address, piece.bytes());
+  }
   const Line::Shortcut shortcut(manner, visit.by);
   const uint32_t first_warp = visit.step.gang().first_warp;
   for (const Piece& piece : pieces) {
     if (!written_.may_hold(piece.address)) {
       if (!manner.writes()) {
-        read_marks.mark(visit.pattern, piece.address, piece.bytes());
+        read_marks_.mark(visit.pattern, piece.address, piece.bytes());
         continue;
       }
       has_written_elsewhere = true;
@@ -301,11 +349,16 @@ void RaceProbe::report(const Visit& visit, const Piece& piece, Address line, con
   if (sort == kLibrarysOwn) return;
   const Tally::Cause cause{std::min(earlier, later), std::max(earlier, later), sort};
   tally.note(cause, race.count, [&] {
-    const Address address = (line + race.offset) & ~Address{std::bit_ceil(piece.size) - 1U};
+    const bool is_bulk = record.block >= kFirstAgent;
+    const Address address =
+        (line + race.offset) & ~Address{is_bulk ? 0 : std::bit_ceil(piece.size) - 1U};
     const Epoch epoch{race.earlier.block, race.earlier_thread, race.earlier.time};
     return describe(
-        {{earlier, race.earlier.manner, {epoch.block, epoch.thread}},
-         {later, record.manner, {record.block, race.later_thread}},
+        {{earlier,
+          race.earlier.manner,
+          {shared_.agents.block_of(epoch.block), epoch.thread},
+          epoch.block >= kFirstAgent},
+         {later, record.manner, {visit.block.clocks.block(), race.later_thread}, is_bulk},
          address,
          piece.size,
          nearest_object(visit.step.executor().launch, visit.step.block(), address, 0),

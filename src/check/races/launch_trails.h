@@ -1,0 +1,15 @@
+// Turns what a launch's workers have noted of global memory into its footprint's trails.
+#pragma once
+
+#include "check/races/read_marks.h"
+#include "engine/worker_pool.h"
+
+namespace wg::check {
+
+// `pages` are its shadow's, and `marks` those of all its workers. The result does not depend on the
+// size of the pool.
+[[nodiscard]] std::vector<Trail> launch_trails(std::span<const GlobalShadow::Page> pages,
+                                               std::vector<ReadMarks::Page> marks,
+                                               engine::WorkerPool& workers);
+
+}  // namespace wg::check
