@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "report/frames.h"
 #include "wire/vendor_libraries.h"
 
 namespace wg::gpu_check {
@@ -32,26 +33,36 @@ const report::Frame& Calls::frame_at(const device::HostCall::Frame& frame) {
   return known->second;
 }
 
+std::pair<std::string, size_t> Calls::runtime_call_in(const device::HostCall& call) {
+  std::pair<std::string, size_t> found;
+  const std::vector<device::HostCall::Frame>& stack = call.stack;
+  // The runtime is all in one file, and has no lines.
+  for (size_t at = 0; at < std::min(stack.size(), kMostRuntimeFrames); ++at) {
+    if (stack[at].file != stack[0].file || !is_programs(call)) break;
+    const report::Frame& frame = frame_at(stack[at]);
+    const std::string_view name = runtime_name(frame.function);
+    // One of the runtime's calls may be made of another.
+    if (frame.line != 0 || (name.empty() && found.second != 0)) break;
+    if (!name.empty()) found = {std::string(name), at + 1};
+  }
+  return found;
+}
+
 HostCall Calls::of(const forward::Call& call) {
   const HostCall origin = call.origin();
   if (!origin) return nullptr;
   const auto [known, is_new] = known_.try_emplace(origin, origin);
-  const std::vector<device::HostCall::Frame>& stack = origin->stack;
-  // The runtime is all in one file, and has no lines.
-  for (size_t at = 0; is_new && at < std::min(stack.size(), kMostRuntimeFrames); ++at) {
-    if (stack[at].file != stack[0].file || wire::is_vendor_library(stack[0].file->path)) break;
-    const report::Frame& frame = frame_at(stack[at]);
-    if (frame.line != 0) break;
-    const std::string_view name = runtime_name(frame.function);
-    // One of the runtime's calls may be made of another.
-    if (name.empty() && known->second != origin) break;
-    if (name.empty()) continue;
-    auto renamed = std::make_shared<device::HostCall>(*origin);
-    renamed->function = name;
-    renamed->stack.erase(renamed->stack.begin(), renamed->stack.begin() + at + 1);
-    known->second = std::move(renamed);
-  }
-  return known->second;
+  if (!is_new) return known->second;
+  const auto [name, frames] = runtime_call_in(*origin);
+  // A package's own threads, such as PyTorch's for gradients, have no Python in their stacks.
+  const bool is_in_package =
+      frames < origin->stack.size() && report::is_pythons(origin->stack[frames].file->path);
+  if (frames == 0 && !is_in_package) return origin;
+  auto made = std::make_shared<device::HostCall>(*origin);
+  if (frames != 0) made->function = name;
+  made->stack.erase(made->stack.begin(), made->stack.begin() + frames);
+  made->is_from_python |= is_in_package;
+  return known->second = std::move(made);
 }
 
 bool Calls::is_programs(const device::HostCall& call) {

@@ -17,6 +17,8 @@ class Calls {
   [[nodiscard]] static bool is_programs(const device::HostCall& call);
 
  private:
+  // Its name, and how many frames are the runtime's. 0 if there is none.
+  [[nodiscard]] std::pair<std::string, size_t> runtime_call_in(const device::HostCall& call);
   [[nodiscard]] const report::Frame& frame_at(const device::HostCall::Frame& frame);
 
   std::map<HostCall, HostCall> known_;

@@ -60,7 +60,12 @@ void Failures::add(forward::Call& call, const forward::Failure& failure, const H
       !stage_.scene.is_by_python_package(*origin) &&
       std::ranges::any_of(stage_.scene.host_place({}, "", *origin).frames | std::views::take(1),
                           &report::Frame::line);
-  if (!expected && !is_direct && is_runtimes_question(call.caller().function)) return;
+  // It also finds out by trying that it has to make a context, and then tries again.
+  const bool lacks_context = failure.error == CUDA_ERROR_INVALID_CONTEXT ||
+                             failure.error == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+                             failure.error == CUDA_ERROR_NOT_INITIALIZED;
+  if (!is_direct && (lacks_context || (!expected && is_runtimes_question(call.caller().function))))
+    return;
   calls_.add({failure.error, expected ? std::move(expected.mapped()) : wire::Grounds()}, origin);
   // The driver hears nothing of cudaGetLastError, so the program gets the benefit of the doubt.
   calls_.on_reaction({.kind = wire::Reaction::Kind::Cleared}, origin);

@@ -67,6 +67,8 @@ void Launches::look_again(forward::Call& call, const forward::Launch& launch, Op
 
 wire::Error Launches::launch(forward::Call& call, forward::Launch& launch, const HostCall& origin) {
   if (launch.is_in_graph) return launch_natively(call, launch, origin, "");
+  if (call.caller().context == 0)
+    return launch_natively(call, launch, origin, "no context was current");
   forward::Module* module = call.process().module_at(launch.image);
   if (module == nullptr || !module->code(call.driver(), call.architecture())) {
     return launch_natively(call, launch, origin,

@@ -149,6 +149,11 @@ Twins::Pointers Twins::pointers_in(forward::Call& call, const wire::Bytes& argum
     std::memcpy(&word, &arguments[at], sizeof word);
     if (word < kLeastPointer || word >= kAddressesEnd) continue;
     objects_.learn(call, word);
+    const Object* object = objects_.at(word);
+    if (object != nullptr && object->is_host_visible() &&
+        !stage_.setup.options.checks_memory_only) {
+      stage_.gate.not_checked("unwritten bytes of pinned or managed memory");
+    }
     if (const auto bounds = objects_.bounds_of(word, call.caller().context)) pointers[at] = *bounds;
   }
   return pointers;

@@ -67,7 +67,7 @@ void BoundsChecks::begin_function() {
     w_.put(".local .align {} .b8 {}_marks[{}]", alignment, variable.name, size);
     const Value at = w_.make(64, "mov.u64", "{}_marks", variable.name);
     const Value end = w_.make(64, "add.u64", "{}, {}", at, size);
-    const Value unwritten = w_.make(32, "mov.b32", "{}", kUnwritten * 0x01010101U);
+    const Value unwritten = w_.make(32, "mov.b32", "{}", w_.context.first_marks());
     const Value again = w_.new_label();
     w_.put_text(again + ":");
     w_.put("st.local.v4.b32 [{0}], {{{1}, {1}, {1}, {1}}}", at, unwritten);

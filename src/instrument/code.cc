@@ -14,9 +14,9 @@ namespace {
 using ptx::Token;
 using Kind = Operand::Kind;
 
-// The checks use scoped accesses, `match` and `nanosleep`.
+// The checks use scoped accesses, `match` and `nanosleep`, and may take the arguments past 4 KiB.
 constexpr uint32_t kLeastArchitecture = 70;
-constexpr std::pair<uint32_t, uint32_t> kLeastVersion = {7, 0};
+constexpr std::pair<uint32_t, uint32_t> kLeastVersion = {8, 1};
 constexpr std::string_view kDriversFunctions[] = {"vprintf", "__assertfail", "malloc", "free"};
 
 class CodeReader {

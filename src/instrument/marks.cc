@@ -203,6 +203,8 @@ std::vector<Value> Marks::load(const Access& access, const Target& target) {
               listed(std::span(marks).subspan(first, count)), target.marks,
               target.offset + first * access.element);
   });
+  const bool is_scratch = w_.context.is_librarys &&
+                          (target.space == ir::Space::Shared || target.space == ir::Space::Local);
   Value is_first;
   for (Value& each : marks) {
     if (access.element > 1) {
@@ -212,11 +214,13 @@ std::vector<Value> Marks::load(const Access& access, const Target& target) {
       if (bits == 64) each = w_.make(32, "cvt.u32.u64", "{}", each);
       each = w_.make(32, "min.u32", "{}, {}", w_.make(32, "and.b32", "{}, 255", each), last);
     }
+    if (is_scratch) continue;
     const Value is_new = w_.make(1, "setp.eq.u32", "{}, {}", each, kUnwritten);
     each = w_.make(32, "selp.b32", "{}, {}, {}", mark_of(w_.context.plan.first_mark, target.site),
                    each, is_new);
     is_first = is_first.empty() ? is_new : w_.make(1, "or.pred", "{}, {}", is_first, is_new);
   }
+  if (is_scratch) return marks;
   w_.put_off(is_first,
              [=, this] { w_.report(target.site, Event::Unwritten, target.locate(), "0"); });
   return marks;
@@ -321,6 +325,7 @@ void Marks::shuffle(const Statement& statement, const Value& mask, uint32_t site
               is_absent),
       {});
   if (results.size() > 1) set(results[1], {}, {});
+  if (w_.context.is_librarys) return set(results[0], got, {});
   w_.put_off(is_absent,
              [=, this] { w_.report(site, Event::Unwritten, w_.widened(mask), w_.widened(from)); });
 }

@@ -121,7 +121,7 @@ void enter_function(Writer& w) {
   for (const char* count : {"warp", "groups"}) w.put("mov.b32 %wg_{}, 0", count);
   if (context.has_copies) w.put("st.global.b32 [%wg_own+{}], 0", Slot::kWaitedFor);
   if (context.marks_shared) {
-    fill(w, "%wg_marks", "%wg_writes", kUnwritten * 0x01010101U, thread, threads);
+    fill(w, "%wg_marks", "%wg_writes", context.first_marks(), thread, threads);
   }
   if (context.finds_races) {
     fill(w, "%wg_writes", w.make(64, "add.u64", "%wg_reads, {}", cells), 0, thread, threads);

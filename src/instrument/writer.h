@@ -24,6 +24,8 @@ struct Context {
   Twin& twin;
 
   bool follows_marks = false;
+  // CUB and Thrust mean to compute on their unwritten scratch, so it starts out as written.
+  bool is_librarys = false;
   bool marks_shared = false;
   bool finds_races = false;
   bool compares_barriers = false;
@@ -36,6 +38,9 @@ struct Context {
   std::vector<uint32_t> positions;  // By variable.
   std::map<std::string, uint32_t> sites_by_line;
 
+  [[nodiscard]] uint32_t first_marks() const {
+    return (is_librarys ? kDefined : kUnwritten) * 0x01010101U;
+  }
   [[nodiscard]] bool has_slots() const { return marks_shared || finds_races || compares_barriers; }
 };
 

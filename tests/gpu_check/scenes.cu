@@ -47,6 +47,7 @@ SCENARIO(address_reused) {
   filled(64, 2);
   run_gather(from, 0);
 }
+// The first call of all is one for which the runtime has yet to make a context.
 SCENARIO(freed_in_stream) {
   int* from = nullptr;
   cudaMallocAsync(&from, 256, nullptr);
