@@ -13,6 +13,7 @@
 #include "prof/counting/bulk_traffic.h"
 #include "prof/counting/plans.h"
 #include "prof/counting/site_tally.h"
+#include "prof/counting/texel_tally.h"
 
 namespace wg::prof {
 
@@ -65,6 +66,7 @@ class WorkerTally final : public engine::Monitor {
   uint64_t blocks_ = 0;
   std::vector<std::pair<Function*, uint32_t>> visited_;  // Stretches.
   std::vector<SiteTally*> used_sites_;
+  TexelTally texels_;
   Undone undone_;
   BulkTraffic bulk_;
   AtomicQueues::Batch atomics_;
