@@ -31,7 +31,7 @@ WORKLOADS = sorted(path.stem for path in (ROOT / "bench/workloads").glob("*.cu")
 SCALE = "4"
 NOBODY = 65534
 MOST_KEPT_BYTES = 6 << 20
-PROF = ["warpglass", "prof", "--gpu"]
+PROF = ["warpglass", "prof", "--gpu", "--no-counts"]
 WAYS: dict[str, list[str]] = {"plain": [], "prof": PROF}
 # The recording is gone once warpglass ends, so the program's shell copies it first.
 KEEPING = 'to=$1; shift; "$@"; status=$?; cp -r "$WARPGLASS_RECORDING" "$to"; exit $status'

@@ -31,8 +31,10 @@ inline constexpr Interests kOrder = 4;          // Every Order.
 inline constexpr Interests kFailures = 8;
 inline constexpr Interests kStacks = 16;
 inline constexpr Interests kEverything = 31;
-// Not an interest of its own: a function's later launches go straight to the driver.
+// Not an interest of its own: a function's later launches go straight to the driver, unless they
+// have kMuchLarger times the threads.
 inline constexpr Interests kOnlyFirstLaunches = 32;
+inline constexpr double kMuchLarger = 4;
 inline constexpr Interests kForDebugger = kCodeAndMemory | kTransfers;
 
 // A CUstream. The null stream is always spelt as one of these two.
@@ -130,6 +132,11 @@ struct Shape {
   uint32_t dynamic_shared_bytes = 0;
   bool is_cooperative = false;
 };
+
+[[nodiscard]] inline double threads_of(const Shape& shape) {
+  return 1.0 * shape.grid.x * shape.grid.y * shape.grid.z * shape.block.x * shape.block.y *
+         shape.block.z;
+}
 
 // Its function, arguments and dynamic shared bytes may be changed.
 struct Launch {

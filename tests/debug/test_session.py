@@ -175,3 +175,12 @@ def test_a_rebuilt_or_another_program(gdb: Debugger, lesson: Debugger, tmp_path:
 def test_a_killed_kernel_frees_the_device(gdb: Debugger) -> None:
     outputs = gdb(f"tbreak {at('spin')}", "run spin", "break shaped", "run shaped")
     assert stopped_at(outputs[-1]) == "shaped"
+
+
+def test_a_link_to_the_program_stays_a_link(warpglass: Warpglass, tmp_path: Path) -> None:
+    """A virtual environment's Python finds its packages by that name."""
+    link = tmp_path / "my " / "link"
+    link.parent.mkdir()
+    link.symlink_to("/bin/sh")
+    (output,) = Debugger(warpglass, link)("run", stdin='echo "started as $0"')
+    assert f"started as {link}" in output

@@ -79,6 +79,7 @@ void chain() {
   cudaMemcpy(copy, &job, sizeof job, cudaMemcpyHostToDevice);
   cudaStream_t stream = nullptr;
   cudaStreamCreate(&stream);
+  number<<<1, 8, 0, stream>>>(job.values);  // A warm-up.
   number<<<2, 64, 0, stream>>>(job.values);
   for (int round = 0; round < 3; ++round) scale<<<2, 64, 0, stream>>>(copy, round);
   cudaStreamSynchronize(stream);

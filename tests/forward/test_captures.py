@@ -45,6 +45,13 @@ def test_the_launch_that_faults_is_kept(gpu: Machine, scenes: Path, tmp_path: Pa
     assert "CUDA_ERROR_ILLEGAL_ADDRESS" in checked.stderr
 
 
+def test_a_launch_with_a_finding_is_kept(gpu: Machine, scenes: Path, tmp_path: Path) -> None:
+    done = gpu("check", "--gpu", "--capture-on-error", scenes, "fault", cwd=tmp_path)
+    assert "error[" in done.stderr and "saved launch 1 of stray" in done.stderr
+    assert [each.name for each in tmp_path.iterdir()] == ["stray-1.wgcap"]
+    assert gpu.warpglass.check(tmp_path / "stray-1.wgcap").errors
+
+
 def test_what_cannot_be_captured_is_said(gpu: Machine, scenes: Path, tmp_path: Path) -> None:
     done = gpu("run", "--gpu", "--capture", "borrow", scenes, "natives", cwd=tmp_path)
     assert done.returncode == 125 and done.stdout == "borrowed 11\nnumbered 9\nliteral\n"
@@ -73,7 +80,15 @@ def test_it_is_debugged_with_its_own_source(
 ) -> None:
     _, stop, given, _, _, _, end = Machine(warpglass, compile_cuda).debug(
         [STORED],
-        *("break tripled", "run", "print value", "delete", "up", "set var job->values[99] = 0", "c"),
+        *(
+            "break tripled",
+            "run",
+            "print value",
+            "delete",
+            "up",
+            "set var job->values[99] = 0",
+            "c",
+        ),
         options="",
     )
     assert "return 3 * value + offset;" in stop and value(given) == "5"

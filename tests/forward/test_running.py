@@ -41,7 +41,7 @@ def test_too_old_a_driver(warpglass: Warpglass, tmp_path: Path) -> None:
         "int cuDeviceGetAttribute(int* value) { *value = 8; return 0; }"
     )
     subprocess.run(["cc", "-shared", "-o", tmp_path / "libcuda.so.1", source], check=True)
-    done = warpglass("run", "--gpu", "true", env={"LD_LIBRARY_PATH": str(tmp_path)})
+    done = warpglass("check", "--gpu", "true", env={"LD_LIBRARY_PATH": str(tmp_path)})
     assert done.returncode == 125
     assert "the driver is for CUDA 12.2, not 12.4 or later" in done.stderr
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <sstream>
 
 #include "cli/ending.h"
@@ -32,6 +33,16 @@ void check_driver() {
                               version % 1000 / 10, kOldest / 1000, kOldest % 1000 / 10));
 }
 
+// Opening the driver's library takes a few per cent of a short run.
+bool has_new_kernel_driver() {
+  constexpr int kOldestRelease = 550;  // That of wire::forwarded::kOldestDriver.
+  int release = 0;
+  std::ifstream("/sys/module/nvidia/version") >> release;
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return release >= kOldestRelease &&
+         (visible == nullptr || std::isdigit(static_cast<unsigned char>(*visible)) != 0);
+}
+
 // The number counts those that are visible already.
 void hide_all_but(uint32_t device) {
   std::string chosen = std::to_string(device);
@@ -53,7 +64,8 @@ void hide_all_but(uint32_t device) {
 
 Request with_real_gpu_ready(Request request) {
   // A profile needs only CUPTI, and has its own refusal.
-  if (request.command != Request::Command::Prof) check_driver();
+  const bool can_wait = request.command == Request::Command::Run && has_new_kernel_driver();
+  if (request.command != Request::Command::Prof && !can_wait) check_driver();
   if (request.gpu.device) hide_all_but(*request.gpu.device);
   const bool has_source = std::ranges::any_of(request.words, is_cuda_source);
   if (request.architecture && !has_source) {
@@ -100,6 +112,7 @@ int run_on_gpu_command(const Request& request) {
   const ProgramFacts program = check_program_for(request, command.path);
   Supervisor supervisor;
   const ForwardedRun run = run_forwarded(request, command, supervisor, {}, std::nullopt);
+  if (!run.outcome.any_client) check_driver();
   explain_end(request.words[0], program, run.exit, run.outcome);
   return status_of(run.exit, run.outcome.failed);
 }

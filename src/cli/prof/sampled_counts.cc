@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "forward/conversation.h"
 #include "forward/mirror.h"
+#include "prof/profiler.h"
 #include "report/function_name.h"
 
 namespace wg::cli {
@@ -21,34 +23,42 @@ uint64_t now() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-device::ServerOptions counting(const Request& request, prof::Profiler& profiler) {
-  device::ServerOptions options{.workers = request.workers};
+// Each launch has a software GPU to itself, so that no other's counts are added to its own.
+profile::Profile count(forward::Call& call, const forward::Launch& launch, uint32_t workers,
+                       std::string& why_not) {
+  prof::Profiler profiler({});
+  device::ServerOptions options{.workers = workers};
   profiler.attach(options);
-  return options;
+  device::Server server(options);
+  const forward::Mirror::Outcome outcome =
+      forward::Mirror(server, call.process()).run(call, launch, {.time_limit = kLongestLaunch});
+  server.finish();
+  const bool has_faulted = outcome.end == forward::Mirror::Outcome::End::Faulted;
+  why_not = has_faulted ? "it faults; `warpglass check --gpu` says why" : outcome.why;
+  return profiler.finish();
 }
 
-void join(profile::Profile& timed, profile::Index kernel, const profile::Profile& counted,
-          profile::Index sample) {
-  profile::Kernel joined = counted.kernels[sample];
+void join(profile::Profile& timed, profile::Index kernel, const profile::Profile& counted) {
+  profile::Kernel joined = counted.kernels.at(0);
   joined.name = timed.kernels[kernel].name;
   timed.kernels[kernel] = std::move(joined);
-  const auto own = std::ranges::find(counted.shapes, sample, &profile::Shape::kernel);
+  const profile::Shape& own = counted.shapes.at(0);
   const auto same = std::ranges::find_if(timed.shapes, [&](const profile::Shape& each) {
-    return own != counted.shapes.end() && each.kernel == kernel && each.grid == own->grid &&
-           each.block == own->block && each.dynamic_shared == own->dynamic_shared;
+    return each.kernel == kernel && each.grid == own.grid && each.block == own.block &&
+           each.dynamic_shared == own.dynamic_shared;
   });
   if (same == timed.shapes.end()) return;
-  same->counted_launches = own->counted_launches;
-  same->instructions = own->instructions;
+  same->counted_launches = own.counted_launches;
+  same->instructions = own.instructions;
 }
 
 std::string listed(const std::set<std::string>& names) {
   std::string list;
-  size_t count = 0;
+  size_t named = 0;
   for (const std::string& name : names) {
-    if (count == kMostKernelsNamed)
-      return fmt::format("{} and {} more", list, names.size() - count);
-    list += (count++ == 0 ? "" : ", ") + name;
+    if (named == kMostKernelsNamed)
+      return fmt::format("{} and {} more", list, names.size() - named);
+    list += (named++ == 0 ? "" : ", ") + name;
   }
   return list;
 }
@@ -57,27 +67,28 @@ std::string listed(const std::set<std::string>& names) {
 
 class SampledCounts::ProcessHooks final : public forward::Hooks {
  public:
-  ProcessHooks(SampledCounts& owner, forward::Process& process)
-      : owner_(owner), mirror_(owner.server_, process) {}
+  explicit ProcessHooks(SampledCounts& owner) : owner_(owner) {}
 
   void on_launch(forward::Call& call, forward::Launch& launch) override {
+    const double threads = wire::forwarded::threads_of(launch.shape);
     std::unique_lock lock(owner_.mutex_);
-    if (!owner_.tried_.insert(launch.kernel).second) return;
+    Sample& sample = owner_.samples_[launch.kernel];
+    if (threads < wire::forwarded::kMuchLarger * sample.threads) return;
+    sample.threads = threads;
     const bool has_time = owner_.time_spent_ < kLongestInAll;
     lock.unlock();
 
     Pause pause{call.process().pid, call.caller().thread, now()};
+    forward::Module* module = call.process().module_at(launch.image);
+    const bool has_code = module != nullptr && module->code(call.driver(), call.architecture());
     std::string why_not = fmt::format("counting stops after {} s", kLongestInAll.count());
-    if (has_time) why_not = mirror_.kernel_of(call, launch).why_not;
-    if (why_not.empty() && !launch.is_in_graph) {
-      call.driver().conversation().ask(wire::forwarded::Drain{launch.stream});
-      pause.idle = now();
-    }
-    if (why_not.empty()) {
-      const forward::Mirror::Outcome outcome =
-          mirror_.run(call, launch, {.time_limit = kLongestLaunch});
-      const bool has_faulted = outcome.end == forward::Mirror::Outcome::End::Faulted;
-      why_not = has_faulted ? "it faults; `warpglass check --gpu` says why" : outcome.why;
+    profile::Profile counted;
+    if (has_code && has_time) {
+      if (!launch.is_in_graph) {
+        call.driver().conversation().ask(wire::forwarded::Drain{launch.stream});
+        pause.idle = now();
+      }
+      counted = count(call, launch, owner_.workers_, why_not);
     }
     pause.end = now();
     if (pause.idle == 0) pause.idle = pause.end;
@@ -85,21 +96,19 @@ class SampledCounts::ProcessHooks final : public forward::Hooks {
     lock.lock();
     owner_.pauses_.push_back(pause);
     owner_.time_spent_ += std::chrono::nanoseconds(pause.end - pause.idle);
-    if (!why_not.empty()) owner_.uncounted_[launch.kernel] = why_not;
+    if (why_not.empty()) sample.counted = std::move(counted);
+    if (has_code) sample.why_not = why_not;
   }
 
  private:
   SampledCounts& owner_;
-  forward::Mirror mirror_;
 };
-
-SampledCounts::SampledCounts(const Request& request) : server_(counting(request, profiler_)) {}
 
 forward::ServiceOptions SampledCounts::service_options() {
   return {.interests = wire::forwarded::kCodeAndMemory | wire::forwarded::kOnlyFirstLaunches,
-          .hooks_for = [this](forward::Process& process) {
+          .hooks_for = [this](forward::Process& /*process*/) {
             std::vector<std::unique_ptr<forward::Hooks>> hooks;
-            hooks.push_back(std::make_unique<ProcessHooks>(*this, process));
+            hooks.push_back(std::make_unique<ProcessHooks>(*this));
             return hooks;
           }};
 }
@@ -131,18 +140,16 @@ void SampledCounts::cut_pauses(profile::Profile& profile) const {
 }
 
 void SampledCounts::add_to(profile::Profile& profile) {
-  server_.finish();
-  const profile::Profile counted = profiler_.finish();
   cut_pauses(profile);
   std::map<std::string, std::set<std::string>> by_reason;
   for (profile::Index kernel = 0; kernel < profile.kernels.size(); ++kernel) {
     const std::string& symbol = profile.kernels[kernel].symbol;
-    const auto sample = std::ranges::find(counted.kernels, symbol, &profile::Kernel::symbol);
-    if (const auto why = uncounted_.find(symbol); why != uncounted_.end()) {
-      by_reason[why->second].insert(
+    const Sample& sample = samples_[symbol];
+    if (!sample.counted.kernels.empty()) {
+      join(profile, kernel, sample.counted);
+    } else if (!sample.why_not.empty()) {
+      by_reason[sample.why_not].insert(
           report::without_template_arguments(report::short_function_name(symbol)));
-    } else if (sample != counted.kernels.end()) {
-      join(profile, kernel, counted, sample - counted.kernels.begin());
     }
   }
   for (const auto& [reason, names] : by_reason) {

@@ -1,23 +1,22 @@
-// For `prof --gpu`: counts the first launch of each kernel on the software GPU, where it leaves no
+// For `prof --gpu`: counts one launch of each kernel on the software GPU, where it leaves no
 // trace, and joins the counts to the real GPU's times.
 #pragma once
 
 #include <chrono>
 #include <map>
 #include <mutex>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "cli/request.h"
 #include "forward/service.h"
-#include "prof/profiler.h"
+#include "profile/profile.h"
 
 namespace wg::cli {
 
 class SampledCounts {
  public:
-  explicit SampledCounts(const Request& request);
+  explicit SampledCounts(const Request& request) : workers_(request.workers) {}
 
   // For the run, which may not outlive this.
   [[nodiscard]] forward::ServiceOptions service_options();
@@ -36,13 +35,17 @@ class SampledCounts {
     uint64_t end = 0;
   };
 
+  struct Sample {
+    double threads = 0;  // Of the largest launch that was tried.
+    profile::Profile counted;
+    std::string why_not;  // The last failure, if it is worth telling.
+  };
+
   void cut_pauses(profile::Profile& profile) const;
 
-  prof::Profiler profiler_{{}};
-  device::Server server_;
+  const uint32_t workers_;
   std::mutex mutex_;
-  std::set<std::string> tried_;
-  std::map<std::string, std::string> uncounted_;  // Why, by kernel.
+  std::map<std::string, Sample> samples_;  // By kernel.
   std::chrono::nanoseconds time_spent_{};
   std::vector<Pause> pauses_;
 };

@@ -73,7 +73,7 @@ void settle_gpu(Request& request, const Names& given) {
   const std::string unfit = first_of(given, {"--kernels", "--seed", "--device-memory"});
   if (profiling.gpu == Gpu::Real && !unfit.empty()) {
     throw InputError(fmt::format(
-        "{} is for the software GPU. With --gpu, the first launch of each kernel is counted.\n"
+        "{} is for the software GPU. With --gpu, one launch of each kernel is counted.\n"
         "  Leave one of the two out.",
         unfit));
   }

@@ -3,7 +3,6 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
-#include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
@@ -54,11 +53,12 @@ std::string_view without_stream_suffix(std::string_view symbol) {
 }
 
 // The symbol of the form that a call had in a release of CUDA.
-const char* symbol_in_release(const char* name, int release) {
-  const char* found = name;
-  const auto visit = [&](const char* each, int since, const char* symbol)
+const char* symbol_in_release(const char* text, int release) {
+  const std::string_view name = text;
+  const char* found = text;
+  const auto visit = [&](std::string_view each, int since, const char* symbol)
       __attribute__((noinline)) {
-    if (since <= release && std::strcmp(each, name) == 0) found = symbol;
+    if (since <= release && each == name) found = symbol;
   };
 #define WG_RUNTIME(...)
 #define WG_PER_THREAD(...)

@@ -108,9 +108,12 @@ std::optional<Function> Holdings::function(uint64_t handle) {
   return found->second;
 }
 
-bool Holdings::note_launch(uint64_t handle) {
+bool Holdings::note_launch(uint64_t handle, double threads) {
   const std::lock_guard lock(mutex_);
-  return launched_.insert(handle).second;
+  double& most = launched_[handle];
+  if (threads < fwd::kMuchLarger * most) return false;
+  most = threads;
+  return true;
 }
 
 void Holdings::add_allocation(const fwd::Allocate& allocation, const fwd::Caller& caller) {

@@ -5,7 +5,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -44,8 +43,8 @@ class Holdings {
 
   void set_function(uint64_t handle, Function function);
   [[nodiscard]] std::optional<Function> function(uint64_t handle);
-  // False if it has been launched before.
-  [[nodiscard]] bool note_launch(uint64_t handle);
+  // False if it has been launched before, with nearly as many threads or more.
+  [[nodiscard]] bool note_launch(uint64_t handle, double threads);
 
   void add_allocation(const fwd::Allocate& allocation, const fwd::Caller& caller);
   void remove_allocations(wire::Address address, uint64_t size);
@@ -69,7 +68,7 @@ class Holdings {
   std::map<uint64_t, std::shared_ptr<Image>> images_;
   std::map<uint64_t, uint64_t> handles_;
   std::map<uint64_t, Function> functions_;
-  std::set<uint64_t> launched_;
+  std::map<uint64_t, double> launched_;
   std::map<wire::Address, Allocation> allocations_;
 };
 

@@ -87,7 +87,8 @@ wire::Error launch(Invocation& call, Positions at, const fwd::Shape& shape, uint
                    Bytes& shared_bytes) {
   const uint64_t handle = call.words[at.function];
   if (handle == 0) return call.pass();
-  if ((first_interests() & fwd::kOnlyFirstLaunches) != 0 && !holdings().note_launch(handle))
+  if ((first_interests() & fwd::kOnlyFirstLaunches) != 0 &&
+      !holdings().note_launch(handle, fwd::threads_of(shape)))
     return call.pass();
   Function function = describe(handle);
   const std::optional<wire::Bytes> arguments =

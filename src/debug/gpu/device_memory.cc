@@ -91,10 +91,12 @@ bool DeviceMemory::is_host_visible(Address address) const {
 }
 
 bool DeviceMemory::owns(Address address) const {
-  if (original_.fetch) {
-    if (const std::optional<engine::MemoryObject> object = object_at(address)) {
-      return !object->host_visible || has_launch_();
-    }
+  // A real GPU's addresses, and a capture's, lie among the host's.
+  if (const engine::ObjectTable::Span object =
+          process_ ? process_->objects().span_at(address) : engine::ObjectTable::Span{};
+      object.size != 0) {
+    if (!object.host_visible) return true;
+    if (original_.fetch) return has_launch_();
   }
   const Address end = original_.fetch ? engine::kObjectsBegin : engine::kAddressSpaceEnd;
   return (address >= engine::kAddressSpaceBegin && address < end) ||

@@ -79,8 +79,9 @@ std::vector<wire::Bytes> containers_of(Capture& capture) {
 
 // Gives the offset of its first byte in the store.
 uint64_t restore(SoftwareLink& link, const Capture::Object& object) {
+  // There is no host to reach any of it.
   wire::Adopt request{
-      object.address,           object.size,       object.name, object.is_host_visible,
+      object.address,           object.size,       object.name, /*is_host_visible=*/false,
       !object.variable.empty(), object.is_constant};
   uint64_t next = object.address;
   const auto withhold_until = [&](uint64_t end) {

@@ -33,7 +33,10 @@ constexpr CUpti_CallbackId kTrivialRuntimeCalls[] = {
 constexpr CUpti_CallbackId kTrivialDriverCalls[] = {
     CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState,
     CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress, CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress_v2,
-    CUPTI_DRIVER_TRACE_CBID_cuKernelGetName};
+    CUPTI_DRIVER_TRACE_CBID_cuKernelGetName,
+    // The forwarder makes these.
+    CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice, CUPTI_DRIVER_TRACE_CBID_cuFuncGetParamInfo,
+    CUPTI_DRIVER_TRACE_CBID_cuKernelGetParamInfo};
 
 Cupti cupti;
 std::atomic<bool> is_on = std::getenv(kPausedVariable) == nullptr;

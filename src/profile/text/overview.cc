@@ -300,6 +300,9 @@ class Overview {
     if (lacks_lines) out_.write("note: compile with -lineinfo for counts by source line\n");
     if (!is_software_ && !profile_.kernels.empty() && cost_ == 0) {
       out_.write("note: without --gpu, the software GPU gives counts and advice for each line\n");
+    } else if (!is_software_ &&
+               std::ranges::count(profile_.kernels, 0U, &Kernel::counted_launches) != 0) {
+      out_.write("note: kernels that have no PTX, or are NVIDIA's, have no counts\n");
     }
   }
 

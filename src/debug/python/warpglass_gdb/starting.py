@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 import gdb
@@ -17,6 +18,17 @@ def _setting(name: str) -> str:
     return text[text.index('"') + 1 : text.rindex('"')]
 
 
+def _program() -> str:
+    """As it was named: the Python of a virtual environment is a link, and has to stay one."""
+    resolved: str = gdb.current_progspace().filename or ""
+    now = stub.current()
+    if not resolved or now is None or now.is_far():
+        return resolved
+    row = gdb.execute(f"info inferiors {gdb.selected_inferior().num}", to_string=True).rstrip()
+    names = (row[found.end() :] for found in re.finditer(" (?=/)", row))
+    return next((name for name in names if os.path.realpath(name) == resolved), resolved)
+
+
 def _before_run() -> None:
     global _sent_arguments
     if gdb.selected_inferior().connection is not None and not stub.is_connected():
@@ -24,7 +36,7 @@ def _before_run() -> None:
     _sent_arguments = _setting("args")
     stub.ask(
         "start",
-        gdb.current_progspace().filename or "",
+        _program(),
         _setting("inferior-tty"),
         _sent_arguments,
         *gdb.string_to_argv(_sent_arguments),
