@@ -19,6 +19,15 @@ constexpr size_t kSeededResidentBlocks = 4;
 // through neighbouring memory.
 constexpr uint64_t kMostBlocksAtOnce = 256;
 constexpr uint64_t kClaimsPerWorker = 16;
+constexpr uint64_t kClaimsPerOwner = 3;
+constexpr uint64_t kFewestOwnBlocks = 8;
+
+bool may_wait_for_other_blocks(const Op& op) {
+  const ir::Instruction& instruction = *op.instruction;
+  return instruction.opcode == ir::Opcode::Call ||
+         (instruction.opcode == ir::Opcode::Load && instruction.order != ir::Order::Plain) ||
+         (instruction.opcode == ir::Opcode::Atomic && op.details[1] != 0);
+}
 
 uint64_t bytes_in(const Block& block) {
   uint64_t bytes =
@@ -33,11 +42,25 @@ uint64_t bytes_in(const Block& block) {
 
 }  // namespace
 
+// A worker with one long stretch of blocks shares few lines of memory with the others, and meets
+// the same ones in the next launch. Blocks that wait for their neighbours have to start in order.
+void share_out_blocks(const LaunchContext& launch, Coordination& coordination) {
+  const uint64_t half = launch.config.clusters() / coordination.workers / 2;
+  if (coordination.workers == 1 || half < kFewestOwnBlocks ||
+      std::ranges::any_of(launch.entry->ops, may_wait_for_other_blocks)) {
+    return;
+  }
+  coordination.own_blocks = half;
+  coordination.next_block = half * coordination.workers;
+}
+
 Worker::Worker(const LaunchContext& launch, Coordination& coordination, uint32_t index)
     : executor(launch, coordination.stop,
                launch.config.seed * 65537 + launch.config.id * 257 + index),
       launch_(launch),
-      coordination_(coordination) {}
+      coordination_(coordination),
+      next_(index * coordination.own_blocks),
+      end_(next_ + coordination.own_blocks) {}
 
 void Worker::run() {
   executor.forget_objects();
@@ -156,8 +179,9 @@ bool Worker::claim() {
   const uint64_t blocks = launch_.config.clusters();
   const uint64_t taken = coordination_.next_block.load(std::memory_order_relaxed);
   if (taken >= blocks) return false;
-  const uint64_t count = std::clamp<uint64_t>(
-      (blocks - taken) / (coordination_.workers * kClaimsPerWorker), 1, kMostBlocksAtOnce);
+  const uint64_t claims = coordination_.own_blocks == 0 ? kClaimsPerWorker : kClaimsPerOwner;
+  const uint64_t count = std::clamp<uint64_t>((blocks - taken) / (coordination_.workers * claims),
+                                              1, kMostBlocksAtOnce);
   const uint64_t first = coordination_.next_block.fetch_add(count);
   if (first >= blocks) return false;
   next_ = first;

@@ -21,7 +21,11 @@ struct Coordination {
   alignas(64) std::atomic<uint32_t> extra_blocks = 0;  // Resident ones past each worker's first.
   std::atomic<uint32_t> idle_workers = 0;              // Those that are stalled or have finished.
   uint32_t workers = 1;
+  uint64_t own_blocks = 0;  // How many each worker is given at the start.
 };
+
+// Call before the workers are made.
+void share_out_blocks(const LaunchContext& launch, Coordination& coordination);
 
 class alignas(64) Worker {
  public:

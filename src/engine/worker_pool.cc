@@ -10,7 +10,7 @@ namespace {
 // Launches mostly come in a row. A thread that slept between them would be slow to wake, and might
 // wake on the core of the one that woke it.
 void wait_for_change(const std::atomic<uint32_t>& value, uint32_t old) {
-  constexpr std::chrono::microseconds kWakefulness{300};
+  constexpr std::chrono::microseconds kWakefulness{1000};
   const auto end = std::chrono::steady_clock::now() + kWakefulness;
   while (value == old && std::chrono::steady_clock::now() < end) std::this_thread::yield();
   value.wait(old);

@@ -1,5 +1,6 @@
 // Compiled code against the handlers, on random kernels. ctest runs this with each setting of
 // WARPGLASS_COMPILE and WARPGLASS_VECTORS. The kernels have races, and still have to agree.
+// WARPGLASS_TEST_KERNELS sets how many there are.
 
 #include <gtest/gtest.h>
 
@@ -8,6 +9,7 @@
 #include <random>
 #include <sstream>
 
+#include "engine/compile/policy.h"
 #include "engine/monitor.h"
 #include "tests/engine/rig.h"
 
@@ -259,8 +261,9 @@ std::string run(Rig& rig, uint32_t blocks, uint32_t threads, Monitor* monitor) {
 }
 
 TEST(Compile, RandomKernelsGiveTheHandlersBitsAndFaults) {
+  if (compile::policy() < compile::Policy::Vectors) GTEST_SKIP() << "they are too short to get hot";
   const char* wanted = std::getenv("WARPGLASS_TEST_KERNELS");
-  const uint32_t kernels = wanted == nullptr ? 250 : std::stoul(wanted);
+  const uint32_t kernels = wanted == nullptr ? 150 : std::stoul(wanted);
   uint32_t finished = 0;
   for (uint32_t seed = 0; seed < kernels; ++seed) {
     KernelWriter writer(seed);

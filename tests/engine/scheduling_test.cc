@@ -255,6 +255,16 @@ TEST(Workers, LoseNoUpdateToBinsThatTheyShare) {
             }));
 }
 
+// The first run of words is aligned for updating four at once, and the second is not.
+TEST(Workers, LoseNoUpdateToATableThatWholeWarpsAddTo) {
+  Rig rig(R"(
+      mad.wide.u32 %rd0, %t, 4, %buffer;
+      red.global.add.u32 [%rd0], %t;  red.global.add.u32 [%rd0+4], 1;)",
+          Words(65));
+  ASSERT_EQ(rig.run(4096, 64, 4), Status::Finished);
+  EXPECT_EQ(rig.buffer, words_from(65, [](uint32_t i) { return 4096 * (i % 64 + (i != 0)); }));
+}
+
 TEST(Stall, LastsUntilMemoryChanges) {
   Rig rig(R"(
     WAIT:

@@ -28,3 +28,8 @@ foreach(vectors avx512 avx2 portable)
   gtest_discover_tests(instructions_tests TEST_PREFIX instructions.${vectors}. NO_PRETTY_VALUES
                        DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT WARPGLASS_VECTORS=${vectors})
 endforeach()
+foreach(vectors avx512 avx2)
+  add_test(NAME instructions.${vectors}.compiled COMMAND instructions_tests)
+  set_tests_properties(instructions.${vectors}.compiled PROPERTIES
+                       ENVIRONMENT "WARPGLASS_VECTORS=${vectors};WARPGLASS_COMPILE=vectors")
+endforeach()

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "engine/compile/policy.h"
 #include "engine/vector_target.h"
 #include "error/error.h"
 
@@ -47,7 +48,9 @@ FunctionWriter::FunctionWriter() {
 
 void FunctionWriter::handleError(asmjit::Error /*error*/, const char* message,
                                  asmjit::BaseEmitter* /*origin*/) {
-  broken_invariant(message, __FILE_NAME__, __LINE__);
+  // The handlers can do the work, so only a test has to stop.
+  if (policy() != Policy::Hot) broken_invariant(message, __FILE_NAME__, __LINE__);
+  has_failed_ = true;
 }
 
 Label FunctionWriter::miss(Miss::Kind kind, uint32_t op) {
@@ -109,9 +112,9 @@ MachineCode FunctionWriter::finish(const x86::Gp& position,
     cc.jmp(done);
   }
   cc.endFunc();
-  cc.finalize();
+  if (!has_failed_) cc.finalize();
   void* code = nullptr;
-  runtime().add(&code, &holder_);
+  if (!has_failed_) runtime().add(&code, &holder_);
   return MachineCode(code);
 }
 

@@ -50,6 +50,7 @@ class FunctionWriter : asmjit::ErrorHandler {
   void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* origin) override;
 
   asmjit::CodeHolder holder_;
+  bool has_failed_ = false;
   std::map<uint32_t, Label> misses_;
   std::map<uint32_t, std::function<void()>> saves_;  // By label.
 

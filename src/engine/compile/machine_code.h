@@ -29,7 +29,7 @@ using Entry = Miss (*)(const Cursor* cursor, Workspace* workspace, uint32_t star
 struct ReleaseCode {
   void operator()(void* code) const;
 };
-// Null if the system gives no memory that can be executed.
+// Null if asmjit fails, as it does where the system gives no memory that can be executed.
 using MachineCode = std::unique_ptr<void, ReleaseCode>;
 
 // The ops [first, end) of a function, and what is known of them.

@@ -70,7 +70,7 @@ class Stretches {
   std::vector<compile::Shape> shapes_;  // By op.
   std::vector<bool> updates_;           // Likewise; see cut_into_segments.
   std::optional<compile::RowLiveness> liveness_;
-  bool is_refused_ = false;  // The system gives no memory for machine code.
+  bool is_refused_ = false;  // No more machine code can be made.
   // Old ones stay, since a worker may still be in them.
   std::deque<compile::Plan> plans_;
   std::vector<compile::MachineCode> machine_code_;

@@ -2,6 +2,7 @@
 // arithmetic elsewhere.
 
 #include <atomic>
+#include <cstring>
 #include <functional>
 
 #include "engine/arithmetic/half.h"
@@ -33,6 +34,29 @@ using Combination = T (*)(T old, Inputs<T> inputs);
 template <typename T>
 T add(T old, Inputs<T> inputs) {
   return old + inputs.b;
+}
+
+__extension__ using FourWords = unsigned __int128;
+
+// Returns what was there.
+[[gnu::target("cx16")]] FourWords compare_and_swap(std::byte* cell, FourWords old,
+                                                   FourWords fresh) {
+  return __sync_val_compare_and_swap(reinterpret_cast<FourWords*>(cell), old, fresh);
+}
+
+[[gnu::target("prfchw")]] void own_line_soon(const std::byte* line) { __builtin_prefetch(line, 1); }
+
+// Where a whole warp's words start, if they follow one another from a multiple of 16 bytes.
+template <typename Lane>
+std::byte* aligned_run(const Reach& reach, const Lane* values) {
+  const Lane step = sizeof(uint32_t) >> reach.shift;
+  Lane wrong = step == 0 ? 1 : 0;
+  for (uint32_t lane = 0; lane < kLanes; ++lane) wrong |= values[lane] - values[0] - lane * step;
+  std::byte* start = nullptr;
+  const auto note = [&](uint32_t lane, std::byte* bytes) { start = lane == 0 ? bytes : start; };
+  const bool is_run =
+      wrong == 0 && for_lanes_in_reach(reach, values, 1U | 1U << (kLanes - 1), note) == 0;
+  return is_run && reinterpret_cast<uintptr_t>(start) % sizeof(FourWords) == 0 ? start : nullptr;
 }
 
 template <typename T, Combination<T> kCombine>
@@ -84,6 +108,9 @@ class Atomic {
   template <bool kIsContended>
   static LaneMask in_reach(const Reach& reach, const Addresses& addresses, uint32_t warp,
                            LaneMask lanes, Operands operands, bool is_global) {
+    if constexpr (kIsContended && sizeof(T) == sizeof(uint32_t)) {
+      if (lanes == kAllLanes && in_fours(reach, addresses, warp, operands, is_global)) return 0;
+    }
     const auto combine = [operands, is_global](uint32_t lane, std::byte* bytes) {
       update(*reinterpret_cast<T*>(bytes), kIsContended,
              [&](T old) { return kCombine(old, operands.of(lane, is_global)); });
@@ -95,7 +122,27 @@ class Atomic {
     return for_lanes_in_reach(reach, values, lanes, combine);
   }
 
-  // The same for a warp whose lanes need it.
+  // Blocks often end by adding their own table to a common one. False if the warp is no such run.
+  static bool in_fours(const Reach& reach, const Addresses& addresses, uint32_t warp,
+                       Operands operands, bool is_global) {
+    std::byte* run = addresses.has_long_lanes() ? aligned_run(reach, addresses.row<uint64_t>(warp))
+                                                : aligned_run(reach, addresses.row<uint32_t>(warp));
+    if (run == nullptr) return false;
+    for (uint32_t first = 0; first < kLanes; first += 4, run += sizeof(FourWords)) {
+      if (first % 16 == 0) own_line_soon(run + 2 * sizeof(CacheLine));
+      FourWords seen = 0;
+      std::memcpy(&seen, run, sizeof seen);
+      for (FourWords old = ~seen; old != seen;) {
+        auto words = std::bit_cast<std::array<T, 4>>(old = seen);
+        for (uint32_t lane = 0; lane < words.size(); ++lane)
+          words[lane] = kCombine(words[lane], operands.of(first + lane, is_global));
+        seen = compare_and_swap(run, old, std::bit_cast<FourWords>(words));
+      }
+    }
+    return true;
+  }
+
+  // Like in_reach, for a warp whose lanes need the old value.
   static LaneMask poll_in_reach(Cursor& cursor, const Op* op, const Reach& reach, uint32_t warp,
                                 bool is_contended, bool is_global) {
     const Addresses addresses(cursor, op);
