@@ -17,7 +17,7 @@ from statistics import median
 ROOT = Path(__file__).resolve().parents[1]
 WORKLOADS = sorted(path.stem for path in (ROOT / "bench/workloads").glob("*.cu"))
 MODELS = ("transformer 1", "perceptron 20")
-STEPS = 60
+STEPS = 40
 
 
 def ask(trainer: "subprocess.Popen[str]", line: str) -> float:
@@ -43,7 +43,7 @@ def main() -> None:
     ways: list[list[str | Path]] = [[], [args.tree / "bin/warpglass", "run", "--gpu"]]
 
     with contextlib.ExitStack() as stack:
-        train = [sys.executable, ROOT / "bench/gpu/training.py"]
+        train: list[str | Path] = [sys.executable, ROOT / "bench/gpu/training.py"]
         pipe = subprocess.PIPE
         trainers = [
             stack.enter_context(subprocess.Popen(way + train, stdin=pipe, stdout=pipe, text=True))

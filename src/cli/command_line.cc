@@ -12,6 +12,7 @@
 #include "cli/prof/prof_options.h"
 #include "cli/sanitizer_options.h"
 #include "error/error.h"
+#include "gpu/installation.h"
 
 namespace wg::cli {
 namespace {
@@ -42,7 +43,9 @@ Examples:
   warpglass run ./app input.txt
   warpglass run -j1 --seed 7 ./app                one worker, another schedule
   warpglass run --nvcc-flags "-DN=64 -O2" app.cu
-  warpglass run ctest                             child processes are followed)";
+  warpglass run ctest                             child processes are followed
+  warpglass run --gpu --capture blur ./app        save a launch on the real GPU
+  warpglass run blur-1.wgcap                      replay it with none)";
 
 constexpr const char* kGdbExamples =
     R"(From the first word that is no option above, all belongs to gdb.
@@ -51,7 +54,9 @@ Build the program with `nvcc -g -G`. A .cu file is compiled that way first.
 Examples:
   warpglass gdb ./app
   warpglass gdb -q -ex "break my_kernel" -ex run app.cu
-  warpglass gdb --nvcc-flags -DN=64 --args app.cu input.txt)";
+  warpglass gdb --nvcc-flags -DN=64 --args app.cu input.txt
+  warpglass gdb --gpu --kernel blur --launch-skip 99 --args python train.py
+  warpglass gdb -p PID                            one that `warpglass run --gpu` started)";
 
 constexpr const char* kCheckExamples = R"(Everything after PROGRAM belongs to the program.
 Build it with `nvcc -g -lineinfo`. A .cu file is compiled that way first.
@@ -301,7 +306,8 @@ Request make_request(const CLI::App& parsed, Words rest, bool as_sanitizer, bool
   request.profiling.is_nvprof = as_nvprof;
   const Words given = apply_options(request, command, parsed);
   if (command == Command::Prof || command == Command::Report) settle_profiling(request, given);
-  if (command == Command::Gdb && is_attaching(request.words)) {
+  if (command == Command::Gdb && is_attaching(request.words) &&
+      (!request.remote.empty() || !gpu::why_no_gpu())) {
     request.profiling.gpu = Profiling::Gpu::Real;
   }
   settle_real_gpu(request, given);

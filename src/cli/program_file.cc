@@ -108,7 +108,7 @@ ProgramFacts check_elf(const std::string& path, std::optional<uint32_t> architec
   if (!elf.names_runtime) {
     refuse(path,
            "is stripped and has the CUDA runtime linked in, so its CUDA calls cannot be found",
-           "Add `-cudart shared` to nvcc, or do not strip it (no `strip`, no `-s`).");
+           "Add `-cudart shared` to nvcc, do not strip it (no `strip`, no `-s`), or use --gpu.");
   }
   check_any_runnable(code, path, architecture);
   return {.has_device_code = true};

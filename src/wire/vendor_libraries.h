@@ -30,7 +30,7 @@ inline constexpr VendorLibrary kVendorLibraries[] = {
 };
 
 inline constexpr const char* kVendorAdvice =
-    "Use a real GPU: run the program by itself, or under `warpglass prof --gpu`.";
+    "Use a real GPU: add --gpu, or run the program by itself.";
 
 // Null for any other file.
 inline const VendorLibrary* vendor_library_at(std::string_view path) {

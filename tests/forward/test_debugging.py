@@ -89,6 +89,7 @@ def test_what_has_to_stay_on_the_gpu_is_named(gpu: Machine, scenes: Path) -> Non
     )
     assert re.search("borrow runs on the real GPU.*: it uses the kernels' heap", said)
     assert re.search("number runs on the real GPU.*: it is launched by a graph", said)
+    assert "a graph's kernels run on the real GPU" in said
     assert "borrowed 11\nnumbered 9\nliteral\n" in said
 
 

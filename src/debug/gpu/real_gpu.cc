@@ -67,6 +67,7 @@ class RealGpu::ProcessHooks final : public forward::Hooks {
 
   void on_order(Call& /*call*/, forward::Order& order) override {
     if (order.kind == forward::Order::Kind::End) follow_later();
+    if (order.kind == forward::Order::Kind::LaunchGraph && is_debugged()) warn_of_graph();
     if (order.kind == forward::Order::Kind::LaunchGraph ||
         order.kind == forward::Order::Kind::UnseenWrite)
       distrust();
@@ -74,8 +75,9 @@ class RealGpu::ProcessHooks final : public forward::Hooks {
 
   void on_launch(Call& call, forward::Launch& launch) override {
     if (!is_debugged()) return;
-    if (!runs_here(call, launch)) return distrust();
-    call.finish(0);
+    if (runs_here(call, launch)) return call.finish(0);
+    distrust();
+    call.proceed();  // So that it is queued before another thread's launch can move here.
   }
 
  private:
@@ -85,6 +87,15 @@ class RealGpu::ProcessHooks final : public forward::Hooks {
 
   void distrust() const {
     if (const auto memory = mirror_.memory()) memory->distrust();
+  }
+
+  void warn_of_graph() {
+    const auto has_breakpoints = [&] {
+      return !DeviceControl::Access(owner_.device_).breakpoints().inserted.empty();
+    };
+    if (has_warned_of_graph_ || !has_breakpoints()) return;
+    has_warned_of_graph_ = true;
+    owner_.tell_user_("a graph's kernels run on the real GPU, where gdb cannot stop in them.");
   }
 
   // True if it has, with its results written back.
@@ -135,6 +146,7 @@ class RealGpu::ProcessHooks final : public forward::Hooks {
   Mirror mirror_;
   forward::LaunchPicker picker_;
   bool has_new_memory_ = false;
+  bool has_warned_of_graph_ = false;
   mutable std::map<std::shared_ptr<const ptx::LinkedModule>, const CodeImage*> images_;
   std::set<std::pair<std::string, std::string>> told_;
 };
