@@ -86,11 +86,12 @@ void enter_function(Writer& w) {
   w.put(".reg .b32 %wg_stamp, %wg_warp, %wg_groups");
   w.put("mov.b64 %wg_marks, 0");
   if (w.is_kernel()) {
-    w.put(".reg .b64 %wg_callers, %wg_table, %wg_slot");
+    w.put(".reg .b64 %wg_callers, %wg_table, %wg_slot, %wg_station");
     w.put(".reg .b32 %wg_launch");
     w.put("mov.b64 %wg_callers, 0");
     w.put("mov.b64 %wg_slot, 0");
     w.put("ld.param.u64 %wg_table, [wg_arguments+{}]", offsetof(LaunchHeader, table));
+    w.put("ld.param.u64 %wg_station, [wg_arguments+{}]", offsetof(LaunchHeader, station));
     w.put("ld.param.u32 %wg_launch, [wg_arguments+{}]", offsetof(LaunchHeader, launch));
   }
   if (!context.has_slots()) return;
@@ -120,7 +121,7 @@ void enter_function(Writer& w) {
   for (const char* count : {"warp", "groups"}) w.put("mov.b32 %wg_{}, 0", count);
   if (context.has_copies) w.put("st.global.b32 [%wg_own+{}], 0", Slot::kWaitedFor);
   if (context.marks_shared) {
-    fill(w, "%wg_marks", "%wg_writes", kUnwritten * 0x01010101U, thread, threads);
+    fill(w, "%wg_marks", "%wg_writes", context.first_marks(), thread, threads);
   }
   if (context.finds_races) {
     fill(w, "%wg_writes", w.make(64, "add.u64", "%wg_reads, {}", cells), 0, thread, threads);
