@@ -16,15 +16,6 @@ constexpr uint32_t kChunk = 16;
 constexpr uint32_t kTileAlignment = 128;
 constexpr uint32_t kMapAlignment = 64;
 
-// Libraries let a whole warp issue one store. To checkers, that is its first lane's.
-bool stores_the_same(const BulkCopy& first, const BulkCopy& later) {
-  const auto are_equal = [](const BulkCopy::Run& one, const BulkCopy::Run& other) {
-    return one.to == other.to && one.from == other.from && one.size == other.size;
-  };
-  return first.warp == later.warp && later.barriers.empty() &&
-         std::ranges::equal(first.runs, later.runs, are_equal);
-}
-
 }  // namespace
 
 template <typename T>
@@ -186,9 +177,7 @@ std::vector<BulkCopy> describe_bulk_copies(Cursor& cursor, const Op* op) {
     for (const uint32_t lane : SetBits(lanes_that_copy(cursor, op, warp))) {
       CopyPlanner planner(cursor, op, warp, lane);
       if (planner.fault) return copies;
-      const bool is_repeat = !copies.empty() && op->instruction->combine == ir::Combine::None &&
-                             stores_the_same(copies.back(), planner.copy);
-      if (!is_repeat) copies.push_back(std::move(planner.copy));
+      copies.push_back(std::move(planner.copy));
     }
   }
   return copies;
