@@ -1,5 +1,6 @@
 // Branches, and the inlining of calls.
 #include <algorithm>
+#include <utility>
 
 #include "spirv/lower/lowering.h"
 
