@@ -18,7 +18,12 @@ wire::Address Context::handle(const wire::CreateTexture& request) {
 
 void Context::handle(wire::DestroyTexture request) {
   claim_for_freeing(request.handle, wire::MemoryKind::Device);
-  after(wire::Scope::Device, memory_.users_of(request.handle), [=, this] { free(request.handle); });
+  // Unlike after(), this is no wait of the host's, and orders nothing.
+  tasks_.add(streams_.pending(wire::Scope::Device, memory_.users_of(request.handle)),
+             [=, this](TaskId) {
+               free(request.handle);
+               return Progress::Finished;
+             });
 }
 
 }  // namespace wg::device

@@ -249,6 +249,7 @@ SCENARIO(two_streams) {
   cudaStreamCreate(&one), cudaStreamCreate(&other);
   float* out = unwritten<float>(kCount);
   paint<<<kHeight, kWidth, 0, one>>>(picture.surface);
+  cudaDestroySurfaceObject(picture.surface);
   sample<<<kHeight, kWidth, 0, other>>>(picture.texture, out);
 }
 

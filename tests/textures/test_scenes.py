@@ -79,10 +79,20 @@ def test_fault_ends_an_unchecked_launch(warpglass, scenes, name, words):
 def test_profile_counts_texels(warpglass, scenes, tmp_path):
     saved = tmp_path / "profile.json"
     assert warpglass("prof", "--json", saved, scenes, "surfaces").returncode == 0
-    kernels = {each["short_name"]: each["counts"] for each in json.loads(saved.read_text())["kernels"]}
+    kernels = {
+        each["short_name"]: each["counts"] for each in json.loads(saved.read_text())["kernels"]
+    }
     sample, double_up = kernels["sample"], kernels["double_up"]
-    assert [sample[f"texture_{name}"] for name in ("requests", "samples", "sectors")] == [4, 128, 16]
-    assert [double_up[f"surface_{name}"] for name in ("requests", "accesses", "sectors")] == [12, 384, 32]
+    assert [sample[f"texture_{name}"] for name in ("requests", "samples", "sectors")] == [
+        4,
+        128,
+        16,
+    ]
+    assert [double_up[f"surface_{name}"] for name in ("requests", "accesses", "sectors")] == [
+        12,
+        384,
+        32,
+    ]
     assert double_up["global_store_requests"] == 0
 
 

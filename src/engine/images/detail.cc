@@ -32,10 +32,16 @@ float bounded(float level) {
 // Hardware's levels are whole 256ths.
 float cut(float level) { return std::trunc(bounded(level) * kWholeWeight) / kWholeWeight; }
 
+// To that many significant bits.
+float shortened(float value, int bits, bool rounds) {
+  const uint32_t step = 1U << (24 - bits);
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(value) + (rounds ? step / 2 : 0)) & -step);
+}
+
 float rough_length(Vector3 v) {
   for (float& part : v) part = std::abs(part);
   std::ranges::sort(v);
-  return v[2] + v[1] * (11.0F / 32) + v[0] / 4;
+  return v[2] + shortened(v[1] * (11.0F / 32), 11, true) + v[0] / 4;
 }
 
 // Hardware looks along both diagonals too.
@@ -57,8 +63,10 @@ float level_of_gradients(const ir::Image& image, const ir::Sampler& sampler, con
     for (size_t axis = 0; axis < (is_cube ? 3 : image.shape.dimensions); ++axis) {
       const float size =
           sampler.is_normalised ? static_cast<float>(image.levels[0].size[is_cube ? 0 : axis]) : 1;
+      const float given =
+          std::isnan(gradient[axis]) ? 0 : std::clamp(gradient[axis], -0x1p40F, 0x1p40F);
       scaled[axis] =
-          std::isnan(gradient[axis]) ? 0 : std::clamp(gradient[axis], -0x1p40F, 0x1p40F) * size;
+          sampler.is_exact ? given * size : shortened(shortened(given, 10, false) * size, 10, true);
     }
     return scaled;
   };
