@@ -21,7 +21,11 @@ bool merges_bits(const Statement& statement) {
 }
 
 bool only_moves_bits(const Statement& statement) {
-  return merges_bits(statement) || statement.is_any_of({"selp", "shl", "shr", "bfe"}) ||
+  if (statement.is_any_of({"shl", "shr"})) {
+    const Operand& amount = statement.operands.back();
+    return amount.kind == Operand::Kind::Constant && amount.value % 8 == 0;
+  }
+  return merges_bits(statement) || statement.is_any_of({"selp", "bfe"}) ||
          (statement.opcode == "cvt" && !statement.has_prefix(".f") && !statement.has_prefix(".bf"));
 }
 
@@ -212,7 +216,9 @@ std::vector<Value> Marks::load(const Access& access, const Target& target) {
           w_.make(bits, fmt::format("shr.u{}", bits), "{}, {}", each, access.element * 8 - 8);
       if (bits == 64) last = w_.make(32, "cvt.u32.u64", "{}", last);
       if (bits == 64) each = w_.make(32, "cvt.u32.u64", "{}", each);
-      each = w_.make(32, "min.u32", "{}, {}", w_.make(32, "and.b32", "{}, 255", each), last);
+      // What an atomic updates has no padding.
+      each = w_.make(32, access.kind == Kind::Atomic ? "max.u32" : "min.u32", "{}, {}",
+                     w_.make(32, "and.b32", "{}, 255", each), last);
     }
     if (is_scratch) continue;
     const Value is_new = w_.make(1, "setp.eq.u32", "{}, {}", each, kUnwritten);
@@ -321,8 +327,8 @@ void Marks::shuffle(const Statement& statement, const Value& mask, uint32_t site
                                   w_.make(32, "bfe.u32", "{}, {}, 1", present, from), is_in_range);
   const std::span<const Operand> results = statement.results();
   set(results[0],
-      w_.make(32, "selp.b32", "{}, {}, {}", mark_of(w_.context.plan.first_mark, site), got,
-              is_absent),
+      w_.make(32, "selp.b32", "{}, {}, {}", mark_of(w_.context.plan.first_mark, site) | kComputed,
+              got, is_absent),
       {});
   if (results.size() > 1) set(results[1], {}, {});
   if (w_.context.is_librarys) return set(results[0], got, {});

@@ -168,6 +168,23 @@ SCENARIO(unused_tail) {
   download(sums, bug ? 33 : 32);
 }
 
+__global__ void count_threads(unsigned long long* total) { atomicAdd(total, 1); }  // half_cleared
+
+SCENARIO(half_cleared) {
+  auto* total = unwritten<unsigned long long>(1);
+  cudaMemset(total, 0, bug ? 4 : 8);
+  count_threads<<<2, 32>>>(total);
+  download(total, 1);
+}
+
+__global__ void doubled(int* values) { values[threadIdx.x] *= 2; }  // doubled
+
+SCENARIO(doubled) {
+  int* values = bug ? unwritten<int>(32) : filled(32, 1);
+  doubled<<<1, 32>>>(values);
+  download(values, 32);
+}
+
 struct alignas(16) Padded {
   char small;
   int large;
@@ -227,13 +244,13 @@ SCENARIO(masks_disagree) { halves<<<1, 32>>>(bug ? ~0u : 0xffff, 0xffff0000); }
 __global__ void neighbours_sum(int* out, int lanes, int users) {
   if (threadIdx.x >= lanes) return;
   const int next = __shfl_down_sync(~0u, static_cast<int>(threadIdx.x), 1);  // absent_lane
-  out[threadIdx.x] = threadIdx.x < users ? next + 1 : 0;
+  out[threadIdx.x] = threadIdx.x < users ? next : 0;
 }
 
 SCENARIO(absent_lane) {
   int* out = filled(32, 0);
   neighbours_sum<<<1, 32>>>(out, 20, bug ? 20 : 19);
-  expect(download(out, 32)[3] == 5);
+  expect(download(out, 32)[3] == 4);
 }
 
 __global__ void checked(int limit) { assert(threadIdx.x < limit); }  // failed_assert

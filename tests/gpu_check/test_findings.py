@@ -35,6 +35,8 @@ OTHERS = [
     ("short_copy", "uninitialized", "short_copy", "a branch depends on unwritten bytes"),
     ("accumulator", "uninitialized", "accumulator", "is copied to the host"),
     ("unused_tail", "uninitialized", "accumulator", "in 4 bytes of the cudaMalloc allocation"),
+    ("half_cleared", "uninitialized", "half_cleared", "is copied to the host"),
+    ("doubled", "uninitialized", "doubled", "is copied to the host"),
     ("padding", "uninitialized", "padding", "a branch depends on unwritten bytes"),
     ("shared_tail", "uninitialized", "shared_tail", "unwritten bytes of shared `tile`"),
     ("unwritten_local", "uninitialized", "local_array", "a local variable of local_array()"),
