@@ -34,10 +34,10 @@ void Failures::expect(const forward::Call& call, wire::Grounds grounds) {
 }
 
 void Failures::add(forward::Call& call, const forward::Failure& failure, const HostCall& origin,
-                   bool is_explained) {
+                   const Findings& findings) {
   const auto expected = grounds_.extract(call.caller().thread);
   if (is_kernels(failure.error)) {
-    if (std::exchange(has_lost_context_, true) || is_explained) return;
+    if (std::exchange(has_lost_context_, true) || findings.explains_failure()) return;
     const std::string name = call.driver().name_of(failure.error);
     report::Finding finding{
         .message = fmt::format(
@@ -50,6 +50,12 @@ void Failures::add(forward::Call& call, const forward::Failure& failure, const H
     if (origin) {
       finding.places = {
           stage_.scene.host_place(report::Role::Call, "seen by " + origin->function, *origin)};
+    }
+    if (failure.error == CUDA_ERROR_LAUNCH_FAILED && findings.has_strays()) {
+      finding.message =
+          "a kernel has failed with " + name + ", probably because it kept making bad accesses";
+      finding.help = fmt::format("mend those first: {} of them at one place end a launch",
+                                 instrument::kMostStrays);
     }
     return stage_.gate.add(std::move(finding));
   }

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "check/host/failed_calls.h"
-#include "gpu_check/stage.h"
+#include "gpu_check/findings.h"
 
 namespace wg::gpu_check {
 
@@ -14,9 +14,9 @@ class Failures {
 
   // Says why the call under way is failing, before its Failure comes.
   void expect(const forward::Call& call, wire::Grounds grounds);
-  // `is_explained`: a finding says why a kernel has failed, should this be the news of that.
+  // `findings` may already say why a kernel has failed, should this be the news of that.
   void add(forward::Call& call, const forward::Failure& failure, const HostCall& origin,
-           bool is_explained);
+           const Findings& findings);
   void end() { calls_.report_unexcused(); }
 
   [[nodiscard]] bool has_lost_context() const { return has_lost_context_; }

@@ -204,6 +204,7 @@ class Findings::OfLaunch {
           device::short_function_name(kernel_.entry().name)));
       return owner_.objects_.allow_strangers("memory whose mapping was not seen");
     }
+    owner_.has_strays_ = true;
     const engine::Fault::Access& access = *stray->fault.access;
     others_.note({stray->site, check::Site::None, static_cast<uint64_t>(stray->kind)}, count, [&] {
       report::Finding finding =

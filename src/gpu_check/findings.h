@@ -32,6 +32,7 @@ class Findings {
   // The marks of bytes that a copy has taken to the host, from `address` on.
   void check_arrival(std::span<const std::byte> marks, Address address,
                      const device::Operation& copy);
+  [[nodiscard]] bool has_strays() const { return has_strays_; }
   // Whether a finding says why the context has failed.
   [[nodiscard]] bool explains_failure() const { return explains_failure_; }
 
@@ -52,6 +53,7 @@ class Findings {
   std::map<std::pair<check::Site, Address>, Origin> origins_;
   std::map<uint8_t, Origin*> by_mark_;
   bool has_spills_ = false;
+  bool has_strays_ = false;
   bool explains_failure_ = false;
 };
 

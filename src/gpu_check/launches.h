@@ -23,7 +23,7 @@ class Launches {
   void expect_arrival(const device::Transfer& copy);
   // Reports what has been found so far. It waits for nothing.
   void collect(forward::Call& call);
-  [[nodiscard]] bool explains_failure() const { return findings_.explains_failure(); }
+  [[nodiscard]] const Findings& findings() const { return findings_; }
 
   void unload(forward::Call& call, uint64_t image) { twins_.unload(call, image); }
   void forget_stream(forward::Call& call, forward::Stream stream);

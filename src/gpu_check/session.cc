@@ -117,7 +117,7 @@ class CheckedProcess final : public forward::Hooks {
 
   void on_failure(Call& call, const forward::Failure& failure) override {
     launches_.collect(call);
-    failures_.add(call, failure, calls_.of(call), launches_.explains_failure());
+    failures_.add(call, failure, calls_.of(call), launches_.findings());
   }
 
   void on_exit(Call& call, const forward::Exit& exit) override {

@@ -73,6 +73,9 @@ enum class Event : uint8_t {
   Misuse,
 };
 inline constexpr uint32_t kEvents = 8;
+// So many at one site end the launch. A loop that has run off its array may otherwise never end,
+// since it reads zeros where the GPU would have faulted.
+inline constexpr uint32_t kMostStrays = 1 << 24;
 
 // Each site has a counter for each event, in device memory. The first to raise one from zero also
 // writes a record into a ring in the host's memory, which outlasts a failed kernel.

@@ -46,6 +46,10 @@ mov.b64 one, ADDRESS;
 mov.b64 other, DETAIL;
 mad.wide.u32 at, which, 4, %wg_station;
 atom.global.add.u32 number, [at], 1;
+and.b32 slot, which, LAST_EVENT;
+setp.eq.u32 first, slot, EVENT_STRAY;
+setp.ge.and.u32 first, number, MOST_STRAYS, first;
+@first trap;
 setp.eq.u32 first, number, 0;
 ld.global.nc.v2.b64 {at, head}, [%wg_station];
 @first atom.global.add.u32 number, [head], 1;
@@ -284,6 +288,9 @@ std::string report_text(const Value& counter, const Value& address, const Value&
   return filled(kReport, {{"COUNTER", counter},
                           {"ADDRESS", address},
                           {"DETAIL", detail},
+                          {"LAST_EVENT", std::to_string(kEvents - 1)},
+                          {"EVENT_STRAY", std::to_string(static_cast<int>(Event::Stray))},
+                          {"MOST_STRAYS", std::to_string(kMostStrays)},
                           {"LAST_RECORD", std::to_string(kRingRecords - 1)}});
 }
 

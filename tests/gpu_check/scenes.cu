@@ -360,6 +360,14 @@ SCENARIO(unchecked_kernel) {
   expect(download(out, 2) == std::vector<int>{10, 15});
 }
 
+__global__ void search(const volatile int* values, long* found) {
+  long at = 0;
+  while (values[at] != 2) ++at;  // endless
+  *found = at;
+}
+
+SCENARIO(endless) { search<<<8, 256>>>(filled(64, bug ? 1 : 2), unwritten<long>(1)); }
+
 // For a device of 64 MiB.
 SCENARIO(no_room) { run_gather(filled<int>(10 << 20, 1), bug ? 10 << 20 : 0); }
 SCENARIO(shadows_make_way) {

@@ -133,6 +133,13 @@ def test_unchecked_kernel_is_listed_and_its_stores_count(check):
     assert "1 launch that ran natively, of through_pointer() (it calls a function" in done.stderr
 
 
+def test_search_that_runs_off_its_array_is_ended(check):
+    done = check("endless", *ALONE, "--gpu-checks", "memory", bug=True)
+    stray, failure = done.findings
+    assert marked_lines(SCENES, "endless") <= named_lines(stray, SCENES)
+    assert "kept making bad accesses" in failure["message"]
+
+
 def test_filters_leave_launches_out(check):
     assert check("later_launch", "--launch-count", "3", bug=True).findings == []
     assert len(check("later_launch", "--launch-skip", "3", bug=True).findings) == 1
