@@ -50,6 +50,19 @@ std::map<Address, Allocation> ranges_of(const Process& process) {
   return ranges;
 }
 
+bool read_through(Driver& driver, Stream stream, bool is_in_host_memory, Address address,
+                  std::span<std::byte> into) {
+  try {
+    if (is_in_host_memory) return driver.peek(address, into);
+    driver.read(address, into, stream);
+    return true;
+  } catch (const ProcessGone&) {
+    return false;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 MirroredMemory::MirroredMemory(SoftwareLink& link, std::shared_ptr<device::Process> software,
@@ -154,18 +167,14 @@ std::vector<MirroredMemory::Object*> MirroredMemory::pointed_into(
 }
 
 bool MirroredMemory::read_real(const Object& object, Address address, std::span<std::byte> into) {
-  if (driver_ == nullptr) {
+  if (driver_ == nullptr || (has_side_door_ && std::this_thread::get_id() != hooks_thread_)) {
     return object.key && side_door_.read(*object.key, address - object.facts.address, into);
   }
-  try {
-    if (object.is_in_host_memory) return driver_->peek(address, into);
-    driver_->read(address, into, stream_);
-    return true;
-  } catch (const ProcessGone&) {
-    return false;
-  } catch (const std::runtime_error&) {
-    return false;
-  }
+  // A debugger may stop the program before it answers, and need the lock before it lets it go on.
+  if (has_side_door_) mutex_.unlock();
+  const bool is_read = read_through(*driver_, stream_, object.is_in_host_memory, address, into);
+  if (has_side_door_) mutex_.lock();
+  return is_read;
 }
 
 bool MirroredMemory::fetch(Object& object, Address address, uint64_t size) {
@@ -208,6 +217,7 @@ void MirroredMemory::begin_launch(Driver& driver, Stream stream) {
   const std::lock_guard lock(mutex_);
   for (const auto& [address, object] : objects_) forget(*object);
   driver_ = &driver;
+  hooks_thread_ = std::this_thread::get_id();
   stream_ = stream;
   is_in_launch_ = true;
   why_spoilt_.clear();
@@ -303,8 +313,14 @@ void MirroredMemory::accept_changes(Object& object) {
 }
 
 void MirroredMemory::for_each_change(const std::function<void(wire::forwarded::Stage)>& visit) {
-  const std::lock_guard lock(mutex_);
-  for (const auto& [address, object] : objects_) visit_changes(*object, visit);
+  for (const auto& [address, object] : objects_) {
+    std::vector<wire::forwarded::Stage> changes;
+    std::unique_lock lock(mutex_);
+    visit_changes(*object,
+                  [&](wire::forwarded::Stage each) { changes.push_back(std::move(each)); });
+    lock.unlock();  // As in read_real.
+    for (wire::forwarded::Stage& change : changes) visit(std::move(change));
+  }
 }
 
 bool MirroredMemory::holds(Address address) {

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "device/observer.h"
@@ -106,6 +107,7 @@ class MirroredMemory {
   std::mutex mutex_;
   std::map<Address, std::unique_ptr<Object>> objects_;
   Driver* driver_ = nullptr;
+  std::thread::id hooks_thread_;
   Stream stream_ = 0;
   SideDoor side_door_;
   bool is_in_launch_ = false;

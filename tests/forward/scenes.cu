@@ -1,6 +1,7 @@
 // Programs for `--gpu`, chosen by the first argument. Each prints what its kernels came to.
 #include <cstdio>
 #include <cstring>
+#include <thread>
 
 __constant__ int offset;
 __device__ int launches;
@@ -52,6 +53,8 @@ __global__ void name(const char** text) {
 }
 
 __global__ void say(const char* const* text) { printf("%s\n", *text); }
+
+__global__ void count(int* total) { atomicAdd(total, 1); }
 
 template <class T>
 T* on_device(size_t count) {
@@ -130,6 +133,21 @@ void natives() {
   cudaDeviceSynchronize();
 }
 
+// Two threads, whose kernels add to one counter.
+void threads() {
+  int* total = on_device<int>(1);
+  const auto work = [total] {
+    cudaStream_t stream = nullptr;
+    cudaStreamCreate(&stream);
+    for (int round = 0; round < 20; ++round) count<<<1, 32, 0, stream>>>(total);
+    cudaStreamSynchronize(stream);
+  };
+  std::thread other(work);
+  work();
+  other.join();
+  printf("counted %d\n", fetched(total));
+}
+
 // A launch for each line of its input.
 void serve() {
   char* bytes = on_device<char>(4);
@@ -145,6 +163,7 @@ int main(int /*count*/, char** words) {
   if (is("chain")) chain();
   if (is("large")) large();
   if (is("natives")) natives();
+  if (is("threads")) threads();
   if (is("serve")) serve();
   return is("fault") ? fault() : 0;
 }

@@ -93,6 +93,17 @@ def test_what_has_to_stay_on_the_gpu_is_named(gpu: Machine, scenes: Path) -> Non
     assert "borrowed 11\nnumbered 9\nliteral\n" in said
 
 
+def test_the_host_stops_while_launches_move(gpu: Machine, scenes: Path) -> None:
+    """gdb stops both threads at each hit of a breakpoint, whatever the other is waiting for."""
+    *_, first, second = gpu.debug(
+        ["--args", scenes, "threads"],
+        *("break count if threadIdx.x == 99", "break send", "ignore 2 100000"),
+        *("run", "run"),
+        options="--gpu --launch-skip 7 --launch-count 26",
+    )
+    assert "counted 1280" in first and "counted 1280" in second
+
+
 def test_checks_stop_at_a_finding(gpu: Machine, scenes: Path) -> None:
     (stop,) = gpu.debug(["--args", scenes, "fault"], "run", options="--gpu --check")
     assert "error[" in stop and "@stray" in stop
