@@ -64,6 +64,17 @@ def test_a_library_on_the_search_path(there: Warpglass, home: Path) -> None:
     assert there.run("./a.out", cwd=home, env={"LD_LIBRARY_PATH": f"{home}/lib"}).returncode == 7
 
 
+def test_python_reaches_the_driver_and_each_device(there: Warpglass, home: Path) -> None:
+    (home / "count.py").write_text(
+        "import ctypes\n"
+        "cuda, count = ctypes.CDLL('libcuda.so.1'), ctypes.c_int()\n"
+        "print(cuda.cuInit(0), cuda.cuDeviceGetCount(ctypes.byref(count)), count.value)\n"
+    )
+    for command in ("run", "check", "prof"):
+        done = there(command, "--devices", "3", "/usr/bin/python3", "count.py", cwd=home)
+        assert (done.returncode, done.stdout) == (0, "0 0 3\n"), done.stderr
+
+
 def test_check_reports_as_it_does_here(
     lab: Lab, there: Warpglass, flawed: Path, home: Path
 ) -> None:
