@@ -30,7 +30,9 @@ class Errand final : public Job {
 template <class Thing>
 Thing import(Exports& exports, wire::ShareKey key, const void* importer) {
   const std::optional<Exports::Entry> entry = exports.find(key);
-  require(entry && std::holds_alternative<Thing>(entry->thing), cudaErrorInvalidResourceHandle,
+  constexpr bool kIsEvent = std::is_same_v<Thing, std::shared_ptr<SharedEvent>>;
+  require(entry && std::holds_alternative<Thing>(entry->thing),
+          kIsEvent ? cudaErrorMapBufferObjectFailed : cudaErrorInvalidValue,
           "the handle names nothing that a process of this run has exported and still has");
   require(entry->owner != importer, cudaErrorDeviceUninitialized,
           "a process cannot open its own handle");

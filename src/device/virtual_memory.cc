@@ -67,8 +67,8 @@ void VirtualMemory::map(const wire::MapPhysical& request, wire::Handle group) {
   const auto [address, size, handle] = request;
   check_size(size);
   require(address % kGranularity == 0, "the address is not a multiple of ", kGranularity);
-  require(size <= physical(handle)->size, "the size is ", size, " bytes; the memory has ",
-          physical(handle)->size);
+  require(size <= physical(handle)->size, cudaErrorNotSupported, "the size is ", size,
+          " bytes; the memory has ", physical(handle)->size);
   const auto after = reservations_.upper_bound(address);
   require(after != reservations_.begin() &&
               address + size <= std::prev(after)->first + std::prev(after)->second,

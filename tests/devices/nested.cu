@@ -193,8 +193,8 @@ SCENARIO(bad_arguments) {
   cudaStream_t stream;
   OK(cudaStreamCreate(&stream));
   bad_calls<<<1, 1>>>(stream);
-  for (int index : {0, 1, 2}) EQUAL(error(index), cudaErrorInvalidValue);
-  EQUAL(error(3), cudaErrorInvalidResourceHandle);
+  OK(error(0));
+  for (int index : {1, 2, 3}) EQUAL(error(index), cudaErrorInvalidValue);
 }
 
 __global__ void descend() {

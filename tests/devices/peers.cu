@@ -364,7 +364,7 @@ SCENARIO(bad_handles) {
     receive<char>();
     for (const cudaIpcMemHandle_t& stale : {memory, cudaIpcMemHandle_t{}}) {
       FAILS(cudaIpcOpenMemHandle(&numbers, stale, cudaIpcMemLazyEnablePeerAccess),
-            cudaErrorInvalidResourceHandle);
+            cudaErrorInvalidValue);
     }
   };
   side_by_side(parent, child);

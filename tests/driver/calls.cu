@@ -361,6 +361,7 @@ SCENARIO(importer) {
   OK(cuMemImportFromShareableHandle(&page, (void*)99, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR));
   const CUdeviceptr base = map_pages({page});
   OK(cuMemsetD32(base, 31, 1));
+  OK(cuCtxSynchronize());
   OK(cuMemUnmap(base, kPage));
 }
 
@@ -412,9 +413,10 @@ SCENARIO(wrong_arguments) {
   EQUAL(cuModuleLoad(&module, "/no/such/file"), CUDA_ERROR_FILE_NOT_FOUND);
   EQUAL(cuModuleUnload((CUmodule)log), CUDA_ERROR_INVALID_HANDLE);
 
-  size_t size = 16;
+  size_t size = 64;
   void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, log, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, 0};
-  EQUAL(cuLaunchKernel(load("add"), 1, 1, 1, 1, 1, 1, 0, 0, 0, extra), CUDA_ERROR_INVALID_VALUE);
+  EQUAL(cuLaunchKernel(load("add"), 1, 1, 1, 1, 1, 1, 0, 0, 0, extra),
+        CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
   EQUAL(cuMemsetD32(filled(2, 0) + 2, 0, 1), CUDA_ERROR_INVALID_VALUE);
 
   const auto page = create_page();

@@ -222,9 +222,9 @@ void Contexts::own(Owned kind, uint64_t handle) {
   if (created_ != 0 && !is_alone(at(nullptr))) witness::on_second_context();
 }
 
-void Contexts::disown(Owned kind, uint64_t handle) {
+bool Contexts::disown(Owned kind, uint64_t handle) {
   const std::lock_guard lock(mutex_);
-  owners_.erase({kind, handle});
+  return owners_.erase({kind, handle}) != 0;
 }
 
 CUcontext Contexts::owner(Owned kind, uint64_t handle, int device) {

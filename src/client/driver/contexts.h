@@ -56,7 +56,8 @@ class Contexts {
 
   // It belongs to the current context.
   void own(Owned kind, uint64_t handle);
-  void disown(Owned kind, uint64_t handle);
+  // Gives false if no context owned it.
+  bool disown(Owned kind, uint64_t handle);
   // What the runtime has made is taken to be the current context's, if that is on the device.
   [[nodiscard]] CUcontext owner(Owned kind, uint64_t handle, int device);
 

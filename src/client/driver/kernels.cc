@@ -25,11 +25,17 @@ std::vector<void*> wg::client::arguments_for(CUfunction function, void** pointer
     }
   }
   if (parameters.empty()) return {};
-  require(buffer != nullptr && size != nullptr, "the arguments are null, and the kernel has ",
-          parameters.size());
+  require(buffer != nullptr && size != nullptr && *size != 0,
+          "the arguments are null, and the kernel has ", parameters.size());
   const uint64_t needed = parameters.back().offset + parameters.back().size;
-  require(*size >= needed, "the buffer of arguments has ", *size, " bytes; the kernel takes ",
-          needed);
+  require(*size <= needed, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, "the buffer of arguments has ",
+          *size, " bytes; the kernel takes ", needed);
+  if (*size < needed) {  // A GPU takes it, which suits a kernel that ignores its last parameters.
+    thread_local std::vector<char> padded;
+    padded.assign(buffer, buffer + *size);
+    padded.resize(needed);
+    buffer = padded.data();
+  }
   std::vector<void*> arguments;
   arguments.reserve(parameters.size());
   for (const wire::Parameter& each : parameters) arguments.push_back(buffer + each.offset);

@@ -97,7 +97,9 @@ CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) {
 
 CUresult cuModuleUnload(CUmodule module) {
   return driver_call(Needs::Start, [&] {
-    contexts().disown(Owned::Module, number_of(module));
+    (void)loaded_images().kernels(module);
+    require(contexts().disown(Owned::Module, number_of(module)), CUDA_ERROR_NOT_PERMITTED,
+            "the module is a library's, which cuLibraryUnload unloads");
     loaded_images().unload(module);
   });
 }

@@ -68,8 +68,7 @@ CUresult cuStreamGetDevice(CUstream stream, CUdevice* device) {
 CUresult cuStreamGetCtx_v2(CUstream stream, CUcontext* context, CUgreenCtx* green) {
   return stream_call(stream, [&] {
     require(context != nullptr, "the pointer for the result is null");
-    int device = 0;
-    must(cudaStreamGetDevice(stream, &device));
+    const int device = wire::device_of(handles().stream(stream));
     *context = contexts().owner(Owned::Stream, number_of(stream), device);
     if (green != nullptr) *green = nullptr;
   });

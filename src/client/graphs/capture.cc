@@ -28,7 +28,12 @@ bool take(const wire::Launch& launch, const void* function) {
   return add_node(launch.stream, [&] {
     require(wire::device_of(launch.kernel) == wire::device_of(launch.stream),
             cudaErrorInvalidResourceHandle, "the stream is another device's");
-    launcher().check(launch);
+    try {
+      launcher().check(launch);
+    } catch (const wire::Refusal&) {
+      captures().find(launch.stream)->capture->is_invalidated = true;
+      throw;
+    }
     graphs::KernelWork work{function, launch, handles().settings(launch.stream).attributes};
     work.attributes.erase(cudaLaunchAttributeSynchronizationPolicy);
     return work;
@@ -104,13 +109,13 @@ void check_wait(wire::Scope scope, wire::Handle handle) {
   const auto held = graphs::lock();
   if (scope == wire::Scope::Device) captures().forbid_all();
   if (scope == wire::Scope::Stream) captures().forbid(handle);
-  if (scope == wire::Scope::Event) captures().check_event(handle);
+  if (scope == wire::Scope::Event) captures().check_event(handle, true);
   captures().check_unsafe_call(threads_mode);
 }
 
 void check_event(wire::Handle event) {
   const auto held = graphs::lock();
-  captures().check_event(event);
+  captures().check_event(event, false);
 }
 
 void forget_stream(wire::Handle stream) {

@@ -67,6 +67,9 @@ void screen([[maybe_unused]] const Request& request) {
   if (!has_ever_begun) return;
   if constexpr (OneOf<Request, wire::Allocate, wire::RegisterHost, wire::Free>) {
     check_unsafe_call();
+  } else if constexpr (OneOf<Request, wire::AllocateFromPool, wire::FreeInOrder>) {
+    forbid(request.stream);
+    check_unsafe_call();
   } else if constexpr (OneOf<Request, wire::Synchronize, wire::Query>) {
     check_wait(request.scope, request.handle);
   } else if constexpr (OneOf<Request, wire::GetElapsedTime>) {

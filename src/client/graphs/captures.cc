@@ -9,6 +9,8 @@ namespace {
 
 constexpr const char* kInvalidated = "an earlier error has invalidated the capture";
 constexpr const char* kCapturedEvent = "the event was last recorded in a capturing stream";
+constexpr const char* kEventOfEndedCapture =
+    "the event was last recorded in a capture that is over";
 
 void insist(bool holds, Capture& capture, cudaError_t error, const char* why) {
   capture.is_invalidated |= !holds;
@@ -135,11 +137,10 @@ bool Captures::wait(wire::Handle event, wire::Handle stream) {
   if (waiting != nullptr && waiting->capture != recorded.capture) {
     capture.is_invalidated = true;
     const bool is_over = capture.graph == nullptr;
-    insist(false, *waiting->capture,
-           is_over ? cudaErrorStreamCaptureIsolation : cudaErrorStreamCaptureMerge,
+    insist(false, *waiting->capture, is_over ? cudaErrorInvalidValue : cudaErrorStreamCaptureMerge,
            "the event was recorded in another capture");
   }
-  require(capture.graph != nullptr, cudaErrorCapturedEvent, kCapturedEvent);
+  require(capture.graph != nullptr, kEventOfEndedCapture);
   check_valid(capture);
   insist(!wire::is_legacy(stream), capture, cudaErrorStreamCaptureImplicit,
          "the legacy default stream cannot join a capture");
@@ -196,10 +197,13 @@ void Captures::check_unsafe_call(cudaStreamCaptureMode threads_mode) {
       "capture, or use cudaStreamCaptureModeRelaxed");
 }
 
-void Captures::check_event(wire::Handle event) {
+void Captures::check_event(wire::Handle event, bool invalidates) {
   const auto found = events_.find(event);
   if (found == events_.end()) return;
-  insist(false, *found->second.capture, cudaErrorCapturedEvent, kCapturedEvent);
+  Capture& capture = *found->second.capture;
+  require(capture.graph != nullptr, kEventOfEndedCapture);
+  capture.is_invalidated |= invalidates;
+  require(false, cudaErrorCapturedEvent, kCapturedEvent);
 }
 
 void Captures::forget_stream(wire::Handle stream) {

@@ -60,7 +60,7 @@ class Captures {
   void forbid(wire::Handle stream);
   void forbid_all();
   void check_unsafe_call(cudaStreamCaptureMode threads_mode);
-  void check_event(wire::Handle event);
+  void check_event(wire::Handle event, bool invalidates);
   void forget_stream(wire::Handle stream);
   void forget_event(wire::Handle event) { events_.erase(event); }
   void forget_all();

@@ -93,7 +93,10 @@ cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return set_setting(setting_of(limit), value);
+  return api_call([&] {
+    if (capture::has_ever_begun) capture::check_unsafe_call();
+    session().call(wire::SetSetting{setting_of(limit), value});
+  });
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {

@@ -63,7 +63,10 @@ cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t executable, unsigned long long
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
-  return graph_call([&] { destroy(executable); });
+  return graph_call([&] {
+    capture::check_unsafe_call();
+    destroy(executable);
+  });
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {

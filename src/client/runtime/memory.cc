@@ -41,8 +41,10 @@ cudaPitchedPtr allocate_pitched(cudaExtent extent) {
 cudaError_t free_as(MemoryKind kind, void* pointer) {
   return api_call([&] {
     Session& device = session();
-    if (pointer == nullptr && kind != MemoryKind::Registered) return;
-    device.call(wire::Free{number_of(pointer), kind});
+    const wire::Free request{number_of(pointer), kind};
+    if (pointer == nullptr && kind == MemoryKind::Device) return capture::screen(request);
+    if (pointer == nullptr && kind == MemoryKind::Pinned) return;
+    device.call(request);
     allocations().remove(number_of(pointer));
   });
 }

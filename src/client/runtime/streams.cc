@@ -10,12 +10,21 @@ using wire::Scope;
 
 namespace {
 
+constexpr const char* kNotCapturing = "the flag for an external event needs a capturing stream";
+
 cudaError_t query(Scope scope, wire::Handle handle) {
   return session().call(wire::Query{scope, handle}) ? cudaSuccess : cudaErrorNotReady;
 }
 
 StreamSettings settings_of(cudaStream_t stream) {
   return handles().settings(handles().stream(stream));
+}
+
+// A GPU answers few questions about a stream that is capturing.
+wire::Handle not_capturing(cudaStream_t stream) {
+  const wire::Handle handle = handles().stream(stream);
+  if (capture::has_ever_begun && capture::is_capturing(handle)) capture::forbid(handle);
+  return handle;
 }
 
 constexpr cudaLaunchAttributeID kStreamAttributes[] = {
@@ -58,15 +67,15 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
-  return api_call(flags, [&] { return settings_of(stream).flags; });
+  return api_call(flags, [&] { return handles().settings(not_capturing(stream)).flags; });
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return api_call(id, [&] { return handles().stream(stream); });
+  return api_call(id, [&] { return not_capturing(stream); });
 }
 
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
-  return api_call(device, [&] { return wire::device_of(handles().stream(stream)); });
+  return api_call(device, [&] { return wire::device_of(not_capturing(stream)); });
 }
 
 cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaLaunchAttributeID id,
@@ -110,7 +119,9 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
   return api_call([&] {
     require(flags <= cudaEventWaitExternal, kUnknownFlags, flags);
     const wire::WaitEvent wait{handles().event(event), handles().stream(stream)};
-    if (!capture::has_ever_begun || !capture::take(wait, flags != 0)) session().post(wait);
+    if (capture::has_ever_begun && capture::take(wait, flags != 0)) return;
+    require(flags == 0, cudaErrorIllegalState, kNotCapturing);
+    session().post(wait);
   });
 }
 
@@ -157,7 +168,9 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
   return api_call([&] {
     require(flags <= cudaEventRecordExternal, kUnknownFlags, flags);
     const wire::RecordEvent record{handles().event(event), handles().stream(stream)};
-    if (!capture::has_ever_begun || !capture::take(record, flags != 0)) session().post(record);
+    if (capture::has_ever_begun && capture::take(record, flags != 0)) return;
+    require(flags == 0, cudaErrorIllegalState, kNotCapturing);
+    session().post(record);
   });
 }
 

@@ -190,7 +190,7 @@ uint64_t DeviceRuntime::use_event(const Call& call, InnerWork::EventUse use, uin
 }
 
 uint64_t DeviceRuntime::new_stream(uint64_t flags) {
-  require(flags == cudaStreamNonBlocking, "in a kernel, the flags must be cudaStreamNonBlocking");
+  require(flags <= cudaStreamNonBlocking, "in a kernel, the flags must be cudaStreamNonBlocking");
   return streams_.emplace(new_handle(), ++stream_count_).first->first;
 }
 
@@ -217,7 +217,7 @@ InnerWork::Stream DeviceRuntime::stream_at(const Call& call, uint64_t handle) {
     return {Kind::OfThread, id.block * engine::kMaxBlockThreads + id.thread};
   if (handle == kTail) return {Kind::Tail};
   if (handle == kFireAndForget) return {Kind::FireAndForget, work_count_};
-  require(streams_.contains(handle), cudaErrorInvalidResourceHandle, kNoSuchStream);
+  require(streams_.contains(handle), kNoSuchStream);
   return {Kind::Named, streams_.at(handle)};
 }
 

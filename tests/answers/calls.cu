@@ -1,0 +1,3 @@
+#include "capture.h"
+#include "driver.h"
+#include "sharing.h"
