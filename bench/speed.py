@@ -68,9 +68,10 @@ def best(
     ]
 
 
-def compile_first(warpglass: str, program: Program) -> None:
-    """Fills Warpglass's cache of programs, so that nvcc is in no figure."""
-    subprocess.run([warpglass, "run", *program.words(), "0"], capture_output=True, check=False)
+def compile_first(commands: list[list[str]]) -> None:
+    """Fills the cache of programs, so that nvcc is in no figure. Most refuse a scale of 0."""
+    for command in commands:
+        subprocess.run([*command, "0"], capture_output=True, check=False)
 
 
 def print_ratios(args: argparse.Namespace, programs: list[Program], pocl: Path | None) -> None:
@@ -79,8 +80,8 @@ def print_ratios(args: argparse.Namespace, programs: list[Program], pocl: Path |
     print(f"\n{'':16}" + "".join(f"{title:>18}" for title in titles))
     table = []
     for program in programs:
-        compile_first(args.warpglass, program)
         commands = [[args.warpglass, *tool, *program.words()] for tool in tools]
+        compile_first(commands)
         commands += [[str(pocl), program.name]] if pocl else []
         row = best(commands, args.runs, OPENCL)
         table.append([cell["device_ms"] / cell["host_ms"] for cell in row])
@@ -94,9 +95,8 @@ def print_ratios(args: argparse.Namespace, programs: list[Program], pocl: Path |
 def print_overheads(args: argparse.Namespace) -> None:
     launches = Program(BENCH / "shapes/launches.cu")
     start = Program(BENCH / "shapes/start.cu", "-G")
-    for program in (launches, start):
-        compile_first(args.warpglass, program)
     commands = [[args.warpglass, "run", *program.words()] for program in (launches, start)]
+    compile_first(commands)
     of_launches, of_start = best(commands, args.runs)
     print(f"\nOne of 100,000 tiny launches: {of_launches['queued_us']:.1f} µs")
     print(f"A launch and a wait: {of_launches['awaited_us']:.1f} µs")
@@ -107,15 +107,13 @@ def print_overheads(args: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="*", type=Path, help="time these alone, with no PoCL")
-    parser.add_argument(
-        "--warpglass", type=os.path.abspath, default=BENCH.parent / "build/bin/warpglass"
-    )
+    parser.add_argument("--warpglass", type=Path, default=BENCH.parent / "build/bin/warpglass")
     commands = ["run", "check", "prof"]
     parser.add_argument("--commands", nargs="+", choices=commands, default=commands)
     parser.add_argument("--workers", nargs="+", type=int, default=[1])
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    args.warpglass = str(args.warpglass)
+    args.warpglass = str(args.warpglass.resolve())
     if args.sources:
         print_ratios(args, [Program(source.resolve()) for source in args.sources], None)
         return

@@ -18,13 +18,11 @@ void set_uniform(Block& block, Builtin builtin, uint32_t value, uint32_t word = 
   fill_row(bytes_of(block.uniforms) + builtin_slot(builtin, word).offset, value);
 }
 
-uint32_t thread_value(Builtin builtin, uint32_t warp, uint32_t lane) {
+constexpr uint32_t lane_value(Builtin builtin, uint32_t lane) {
   const uint32_t own = 1U << lane;
   switch (builtin) {
     case Builtin::Lane:
       return lane;
-    case Builtin::Warp:
-      return warp;
     case Builtin::LanesEqual:
       return own;
     case Builtin::LanesBelow:
@@ -37,6 +35,14 @@ uint32_t thread_value(Builtin builtin, uint32_t warp, uint32_t lane) {
       return ~(own - 1);
   }
 }
+
+// A warp's rows of Bank::Threads. Those that are not the same in every warp mean nothing.
+constexpr auto kLaneRows = [] {
+  std::array<uint32_t, kThreadBuiltins.size() * kLanes> rows{};
+  for (uint32_t index = 0; index < rows.size(); ++index)
+    rows[index] = lane_value(kThreadBuiltins[index / kLanes], index % kLanes);
+  return rows;
+}();
 
 // The next place, with x varying fastest.
 void advance(Dim3& place, Dim3 size) {
@@ -104,15 +110,15 @@ void LaunchContext::fill_thread_rows() {
       return reinterpret_cast<uint32_t*>(bytes_of(thread_rows) + warp * kThreadBankStride +
                                          builtin_slot(builtin).offset);
     };
-    for (const Builtin builtin : std::span(kThreadBuiltins).subspan(3)) {
-      uint32_t* values = row(builtin);
-      for (uint32_t lane = 0; lane < kLanes; ++lane)
-        values[lane] = thread_value(builtin, warp, lane);
-    }
+    std::memcpy(bytes_of(thread_rows) + warp * kThreadBankStride, &kLaneRows, sizeof kLaneRows);
+    fill_row(row(Builtin::Warp), warp);
+    uint32_t* x = row(Builtin::ThreadX);
+    uint32_t* y = row(Builtin::ThreadY);
+    uint32_t* z = row(Builtin::ThreadZ);
     for (uint32_t lane = 0; lane < kLanes; ++lane, advance(place, config.block)) {
-      row(Builtin::ThreadX)[lane] = place.x;
-      row(Builtin::ThreadY)[lane] = place.y;
-      row(Builtin::ThreadZ)[lane] = place.z;
+      x[lane] = place.x;
+      y[lane] = place.y;
+      z[lane] = place.z;
     }
   }
 }
