@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "engine/images/image_access.h"
 #include "engine/per_lane.h"
+#include "ir/image.h"
 
 namespace wg::check {
 namespace {
@@ -12,7 +14,8 @@ using ir::Opcode;
 
 constexpr Probe::Family family_of(Opcode opcode) {
   if (ir::is_arithmetic(opcode)) return Probe::kArithmetic;
-  if (engine::touches_memory(opcode) || engine::is_bulk_copy(opcode)) return Probe::kAccesses;
+  if (engine::touches_memory(opcode) || engine::is_bulk_copy(opcode) || ir::is_on_image(opcode))
+    return Probe::kAccesses;
   if (opcode >= Opcode::Barrier && opcode <= Opcode::Elect) return Probe::kCollectives;
   return opcode >= Opcode::Branch && opcode != Opcode::Nothing ? Probe::kControl : Probe::kOthers;
 }
@@ -35,9 +38,10 @@ void zero_results(const Step& step, const engine::GangMask& lanes) {
 const Op* run_access(const Step& step) {
   engine::GangMask strays;
   for (const engine::GangAccess& access : step.accesses) strays |= access.strays;
-  if (!strays.any()) return step.op->run(step.cursor, step.op);
-  zero_results(step, strays);
-  return step.executor().run_without(strays, step.op);
+  if (strays.any()) zero_results(step, strays);
+  if (step.runner != nullptr) return step.runner->run(step);
+  return strays.any() ? step.executor().run_without(strays, step.op)
+                      : step.op->run(step.cursor, step.op);
 }
 
 // A frame's tag is the site of the call that made it.
@@ -54,28 +58,28 @@ const Op* run_call(const Step& step) {
 
 }  // namespace
 
+std::span<const engine::GangAccess> Stepper::describe(engine::Cursor& cursor, const Op* op) {
+  if (ir::is_on_image(op->instruction->opcode)) return describe_texels(cursor, op, texels_);
+  return {accesses_.data(), describe_accesses(cursor, op, accesses_)};
+}
+
 const Op* Stepper::step(engine::Cursor& cursor, const Op* op) {
   const Opcode opcode = op->instruction->opcode;
   if (opcode == Opcode::Nothing) return op->run(cursor, op);
   const Probe::Family family = family_of(opcode);
   const bool is_bulk = engine::is_bulk_copy(opcode);
   if (is_bulk) copies_ = engine::describe_bulk_copies(cursor, op);
-  const size_t accesses =
-      family == Probe::kAccesses && !is_bulk ? describe_accesses(cursor, op, accesses_) : 0;
-  StepLocks locks;
-  const Step step{cursor,
-                  op,
-                  sites_,
-                  {accesses_.data(), accesses},
-                  stop_,
-                  locks,
-                  {copies_.data(), is_bulk ? copies_.size() : 0}};
+  const auto accesses = family == Probe::kAccesses && !is_bulk ? describe(cursor, op)
+                                                               : std::span<engine::GangAccess>();
+  Probe* runner = nullptr;
+  const Step step{
+      cursor, op, sites_, accesses, stop_, runner, {copies_.data(), is_bulk ? copies_.size() : 0}};
   for (Probe* probe : probes()) {
     if ((probe->wants_before & family) != 0) probe->before(step);
   }
   if (stop_) return cursor.executor->fail(op, *std::exchange(stop_, std::nullopt));
 
-  const Op* next = accesses != 0            ? run_access(step)
+  const Op* next = !accesses.empty()        ? run_access(step)
                    : opcode == Opcode::Call ? run_call(step)
                                             : op->run(cursor, op);
   if (next == nullptr && cursor.executor->fault) return nullptr;

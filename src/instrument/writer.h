@@ -24,6 +24,8 @@ struct Context {
   Twin& twin;
 
   bool follows_marks = false;
+  // CUB and Thrust mean to compute on their unwritten scratch, so it starts out as written.
+  bool is_librarys = false;
   bool marks_shared = false;
   bool finds_races = false;
   bool compares_barriers = false;
@@ -36,6 +38,9 @@ struct Context {
   std::vector<uint32_t> positions;  // By variable.
   std::map<std::string, uint32_t> sites_by_line;
 
+  [[nodiscard]] uint32_t first_marks() const {
+    return (is_librarys ? kDefined : kUnwritten) * 0x01010101U;
+  }
   [[nodiscard]] bool has_slots() const { return marks_shared || finds_races || compares_barriers; }
 };
 
@@ -87,7 +92,7 @@ class Writer {
   void report(uint32_t site, Event event, const Value& address, const Value& detail);
 
   // A branch after each access would keep the loads that follow from starting early. So trouble is
-  // only noted, and `explain` runs a little later if there has been any. It must test for its own.
+  // only noted, and `explain` runs a little later where there has been any.
   void put_off(const Value& trouble, std::function<void()> explain);
   void catch_up();
   [[nodiscard]] bool is_far_behind() const { return put_off_.size() >= kMostPutOff; }
@@ -99,13 +104,14 @@ class Writer {
   // Each keeps a few registers alive.
   static constexpr size_t kMostPutOff = 12;
 
+  [[nodiscard]] Value plain(const Value& condition);  // With no `!`.
   void add(const Value& condition, std::string_view opcode, const std::string& text);
 
   std::string text_;
   std::array<uint32_t, 3> temporaries_{};
   uint32_t labels_ = 0;
-  Value trouble_;
-  std::vector<std::function<void()>> put_off_;
+  Value any_trouble_;
+  std::vector<std::pair<Value, std::function<void()>>> put_off_;
 };
 
 [[nodiscard]] Value negated(const Value& condition);

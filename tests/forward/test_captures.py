@@ -7,12 +7,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from machine import CHAIN, Machine, at, value
+from machine import CHAIN, STORED, Machine, at, value
 
 from harness import CudaCompiler, Warpglass
-
-# Made on an H100 by `warpglass run --gpu --capture scale --capture-skip 1 ./scenes chain`.
-STORED = Path(__file__).parent / "stored" / "scale-1.wgcap"
 
 
 def test_a_capture_replays_with_the_same_bits(gpu: Machine, scenes: Path, tmp_path: Path) -> None:
@@ -48,6 +45,13 @@ def test_the_launch_that_faults_is_kept(gpu: Machine, scenes: Path, tmp_path: Pa
     assert "CUDA_ERROR_ILLEGAL_ADDRESS" in checked.stderr
 
 
+def test_a_launch_with_a_finding_is_kept(gpu: Machine, scenes: Path, tmp_path: Path) -> None:
+    done = gpu("check", "--gpu", "--capture-on-error", scenes, "fault", cwd=tmp_path)
+    assert "error[" in done.stderr and "saved launch 1 of stray" in done.stderr
+    assert [each.name for each in tmp_path.iterdir()] == ["stray-1.wgcap"]
+    assert gpu.warpglass.check(tmp_path / "stray-1.wgcap").errors
+
+
 def test_what_cannot_be_captured_is_said(gpu: Machine, scenes: Path, tmp_path: Path) -> None:
     done = gpu("run", "--gpu", "--capture", "borrow", scenes, "natives", cwd=tmp_path)
     assert done.returncode == 125 and done.stdout == "borrowed 11\nnumbered 9\nliteral\n"
@@ -76,11 +80,19 @@ def test_it_is_debugged_with_its_own_source(
 ) -> None:
     _, stop, given, _, _, _, end = Machine(warpglass, compile_cuda).debug(
         [STORED],
-        *("break tripled", "run", "print value", "delete", "up", "set var job->values[9] = 0", "c"),
+        *(
+            "break tripled",
+            "run",
+            "print value",
+            "delete",
+            "up",
+            "set var job->values[99] = 0",
+            "c",
+        ),
         options="",
     )
     assert "return 3 * value + offset;" in stop and value(given) == "5"
-    assert "differ from those on the NVIDIA H100" in end and "offset 36 of" in end
+    assert "differ from those on the NVIDIA H100" in end and "offset 396 of" in end
 
 
 def damaged_copies() -> list[tuple[bytes, str]]:

@@ -139,6 +139,7 @@ class Flow : public Probe {
   // flow_matrices.cc
   void before_matrix(const Step& step);
   // flow_memory.cc
+  void before_image(const Step& step);
   void before_access(const Step& step);
   void after_access(const Step& step);
   void use_bytes(const Step& step, Lane lane, engine::Address address, uint64_t size, Use use);

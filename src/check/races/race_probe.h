@@ -29,7 +29,6 @@ struct LaunchRaces {
   AgentRoll agents;
   std::atomic<uint32_t> next_span = 0;
   LaunchPoints* launch_points = nullptr;  // Null unless it may launch work.
-  std::shared_mutex strong_writes;        // See RaceProbe::take_turn.
 };
 
 class RaceProbe final : public Probe {
@@ -37,6 +36,7 @@ class RaceProbe final : public Probe {
   RaceProbe(LaunchRaces& shared, ChunkPool& pool);
 
   void before(const Step& step) override;
+  const engine::Op* run(const Step& step) override;
   void after(const Step& step) override;
   void on_block_start(engine::Block& block) override;
   void on_block_end(engine::Block& block) override;
@@ -50,10 +50,12 @@ class RaceProbe final : public Probe {
   bool has_released = false;
   bool has_polled = false;
   bool is_past_limits = false;
+  bool has_widened_scope = false;  // It took a cluster's atomics for the device's.
   // Reads of objects that the launch was not expected to write, and whether it did after all.
-  ReadMarks read_marks;
+  [[nodiscard]] const ReadMarks& read_marks() const { return read_marks_; }
   bool has_written_elsewhere = false;
-  ReadMarks early_marks;  // Of every kind; see Footprint::early_trails.
+  // Of every kind; see Footprint::early_trails.
+  [[nodiscard]] const ReadMarks& early_marks() const { return early_marks_; }
 
  private:
   struct BlockState {
@@ -87,8 +89,9 @@ class RaceProbe final : public Probe {
   };
 
   void new_span(BlockState& block);
-  void take_turn(const Step& step);
-  void note_access(const Step& step, const engine::GangAccess& access, BlockState& block);
+  void note_access(const Step& step, const engine::GangAccess& access,
+                   std::span<const engine::Piece> pieces, BlockState& block);
+  void forget_observed(const Step& step, const engine::Piece& piece, const BlockState& block);
   void note_shared(Visit& visit, std::span<const engine::Piece> pieces);
   void note_global(Visit& visit, std::span<const engine::Piece> pieces);
   void note_record(Visit& visit, const engine::Piece& piece, Line& line, engine::Address address,
@@ -97,7 +100,8 @@ class RaceProbe final : public Probe {
                                  const Record& record, const Race& race, bool has_same_value);
   void report(const Visit& visit, const engine::Piece& piece, engine::Address line,
               const Record& record, const Race& race, bool has_same_value);
-  void release(const Step& step, BlockState& block);
+  // True if the block's clock has to tick once the access has been noted.
+  [[nodiscard]] bool release(const Step& step, BlockState& block);
   void acquire(const Step& step, BlockState& block);
   void note_ordering(const Step& step, BlockState& block);
 
@@ -111,6 +115,7 @@ class RaceProbe final : public Probe {
   void note_copy(const Step& step, const engine::BulkCopy& copy, BlockState& block);
   void look_for_proxy_fence(const Step& step, std::span<const engine::Piece> sources,
                             BlockState& block);
+  void look_for_unawaited_copies(const BlockState& block);
   void note_copy_ordering(const Step& step, BlockState& block);
 
   LaunchRaces& shared_;
@@ -120,6 +125,8 @@ class RaceProbe final : public Probe {
   WrittenObjects written_;
   Arena arena_;
   GlobalShadow::Port global_;
+  ReadMarks read_marks_{arena_};
+  ReadMarks early_marks_{arena_};
   std::vector<std::unique_ptr<BlockState>> blocks_;
   std::vector<Race> races_;
   std::map<std::tuple<Site, Site, bool>, bool> is_librarys_own_;  // The third: the values agree.
