@@ -168,6 +168,23 @@ SCENARIO(unused_tail) {
   download(sums, bug ? 33 : 32);
 }
 
+__global__ void count_threads(unsigned long long* total) { atomicAdd(total, 1); }  // half_cleared
+
+SCENARIO(half_cleared) {
+  auto* total = unwritten<unsigned long long>(1);
+  cudaMemset(total, 0, bug ? 4 : 8);
+  count_threads<<<2, 32>>>(total);
+  download(total, 1);
+}
+
+__global__ void doubled(int* values) { values[threadIdx.x] *= 2; }  // doubled
+
+SCENARIO(doubled) {
+  int* values = bug ? unwritten<int>(32) : filled(32, 1);
+  doubled<<<1, 32>>>(values);
+  download(values, 32);
+}
+
 struct alignas(16) Padded {
   char small;
   int large;
@@ -227,13 +244,13 @@ SCENARIO(masks_disagree) { halves<<<1, 32>>>(bug ? ~0u : 0xffff, 0xffff0000); }
 __global__ void neighbours_sum(int* out, int lanes, int users) {
   if (threadIdx.x >= lanes) return;
   const int next = __shfl_down_sync(~0u, static_cast<int>(threadIdx.x), 1);  // absent_lane
-  out[threadIdx.x] = threadIdx.x < users ? next + 1 : 0;
+  out[threadIdx.x] = threadIdx.x < users ? next : 0;
 }
 
 SCENARIO(absent_lane) {
   int* out = filled(32, 0);
   neighbours_sum<<<1, 32>>>(out, 20, bug ? 20 : 19);
-  expect(download(out, 32)[3] == 5);
+  expect(download(out, 32)[3] == 4);
 }
 
 __global__ void checked(int limit) { assert(threadIdx.x < limit); }  // failed_assert
@@ -342,6 +359,14 @@ SCENARIO(unchecked_kernel) {
   count_positive<<<1, 64>>>(out, filled(1, 0));
   expect(download(out, 2) == std::vector<int>{10, 15});
 }
+
+__global__ void search(const volatile int* values, long* found) {
+  long at = 0;
+  while (values[at] != 2) ++at;  // endless
+  *found = at;
+}
+
+SCENARIO(endless) { search<<<8, 256>>>(filled(64, bug ? 1 : 2), unwritten<long>(1)); }
 
 // For a device of 64 MiB.
 SCENARIO(no_room) { run_gather(filled<int>(10 << 20, 1), bug ? 10 << 20 : 0); }

@@ -35,6 +35,8 @@ OTHERS = [
     ("short_copy", "uninitialized", "short_copy", "a branch depends on unwritten bytes"),
     ("accumulator", "uninitialized", "accumulator", "is copied to the host"),
     ("unused_tail", "uninitialized", "accumulator", "in 4 bytes of the cudaMalloc allocation"),
+    ("half_cleared", "uninitialized", "half_cleared", "is copied to the host"),
+    ("doubled", "uninitialized", "doubled", "is copied to the host"),
     ("padding", "uninitialized", "padding", "a branch depends on unwritten bytes"),
     ("shared_tail", "uninitialized", "shared_tail", "unwritten bytes of shared `tile`"),
     ("unwritten_local", "uninitialized", "local_array", "a local variable of local_array()"),
@@ -129,6 +131,13 @@ def test_unchecked_kernel_is_listed_and_its_stores_count(check):
     assert (done.findings, done.stdout) == ([], "done\n")
     assert "no errors in 1 launch\n" in done.stderr
     assert "1 launch that ran natively, of through_pointer() (it calls a function" in done.stderr
+
+
+def test_search_that_runs_off_its_array_is_ended(check):
+    done = check("endless", *ALONE, "--gpu-checks", "memory", bug=True)
+    stray, failure = done.findings
+    assert marked_lines(SCENES, "endless") <= named_lines(stray, SCENES)
+    assert "kept making bad accesses" in failure["message"]
 
 
 def test_filters_leave_launches_out(check):
