@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from scenes import COLOUR, RGBA8, STORAGE, STORAGE_IMAGE, WRITABLE, floats, words
+from scenes import COLOUR, RGBA8, STORAGE, STORAGE_IMAGE, WRITABLE, words
 
 COMPUTE = """#version 450
 layout(local_size_x = 64) in;
@@ -52,7 +52,11 @@ CASES = {
     "barrier": ("barrier", "if («n|gl_WorkGroupID.x» < 1) barrier();", "barrier"),
     "nan": ("nan", "b.data[g] = floatBitsToUint(sqrt(float(n)«-1|»));", "NaN"),
     "pixel index": ("out-of-bounds", "colour = vec4(b.few[at.x / «3|4»]);", "`b.few`"),
-    "pixel unset": ("uninitialized", "if (at.x > 3) colour = vec4(1);«| else discard;»", "`colour`"),
+    "pixel unset": (
+        "uninitialized",
+        "if (at.x > 3) colour = vec4(1);«| else discard;»",
+        "`colour`",
+    ),
     "pixel nan": ("nan", "colour = vec4(normalize(vec2(at - 3)«|+0.5»), dFdx(place));", "NaN"),
 }
 
@@ -131,14 +135,16 @@ def test_invalid_spirv_gets_the_validator_s_message(scene):
 
 
 def test_a_fault_spoils_no_later_command(scene):
-    """Lavapipe's subgroups are of 8 at most, so only we take the stray address."""
+    """Past the array's end only we read zero, so only we follow the stray address."""
     text = """#version 450
 #extension GL_EXT_buffer_reference : require
 layout(buffer_reference) buffer Far { uint word; };
 layout(binding = 0) buffer B { uint first[1]; uint one; Far far; };
 void main() { if (first[one] == 0) far.word = 1; }"""
     scene.add("buffer", name="f", data=words(1, 1) + struct.pack("<Q", 0x1000))
-    scene.add("dispatch", shader=scene.shader("f.comp", text=text, detail="-g"), bind=[(STORAGE, "f")])
+    scene.add(
+        "dispatch", shader=scene.shader("f.comp", text=text, detail="-g"), bind=[(STORAGE, "f")]
+    )
     add_work(scene, "", "b.data[g] = 7;")
     compared = scene.warpglass.run(
         *scene.command(), env={"WARPGLASS_VULKAN_COMPARE": "1"}, cwd=scene.folder
@@ -152,4 +158,7 @@ def test_the_profile_counts_each_line(scene):
     done = scene.warpglass("prof", "--json", "p.json", *scene.command(), cwd=scene.folder)
     print(done.stderr)
     assert done.returncode == 0 and "bug.comp:9" in done.stderr
-    assert json.loads((scene.folder / "p.json").read_text()) and floats()  == b""
+    (kernel,) = json.loads((scene.folder / "p.json").read_text())["kernels"]
+    counts = kernel["counts"]
+    assert counts["global_store_bytes"] == counts["global_load_bytes"] == 2 * 4 * sum(range(64))
+    assert counts["branches"] == 2 * (32 + 64)

@@ -92,15 +92,14 @@ def test_vertex(scene, suffix):
         "delete",
         "print corner",
         "reverse-step",
-        "reverse-step",
         "print corner",
         "shader vertex 1",
         "print gl_VertexIndex",
     )
     assert "vertex 2 of instance 1, in draw 0 of frame 0" in out[1] and mark(out[1]) == "double"
     assert "Old value = 1\nNew value = 2" in out[3] and value(out[5]) == "(0, 2)"
-    assert mark(out[6]) == "double" and value(out[8]) != "(0, 2)"
-    assert value(out[10]) == "1"
+    assert mark(out[6]) == "double" and value(out[7]) == "(0, 1)"
+    assert value(out[9]) == "1"
 
 
 @LANGUAGES

@@ -139,7 +139,9 @@ def add_textures(scene):
         ("volume", RGBA8, {"size": [4, 4, 6], "view": 2}),
         ("blocks", BC1, {"size": [32, 24]}),
     ):
-        scene.add("image", name=name, format=kind, usage=TEXTURE, data=rng.randbytes(384), **settings)
+        scene.add(
+            "image", name=name, format=kind, usage=TEXTURE, data=rng.randbytes(384), **settings
+        )
     scene.add("sampler", name="linear", linear=1)
     scene.add("sampler", name="nearest", wrap=1)
     scene.add("sampler", name="less", wrap=2, compare=LESS)

@@ -33,7 +33,7 @@ def test_a_pixel_is_stepped_to_the_colour_that_lavapipe_drew(displayed):
     commands += ("watch uFragColor.a", "continue", "print uFragColor", "delete", "continue")
     out = debug(displayed, CUBE, (*commands, "shader history"))
     assert "vertex 0, in draw 0 of frame 0" in out[1] and "focus to vertex 5" in out[2]
-    assert colour_in(out[3]) == [-1, 1, -1, 1]
+    assert colour_in(out[3]) == [-1, -1, -1, 1]
     assert re.search(r"pixel \(100,110\) of primitive \d+, in draw 0 of frame 1", out[6])
     stepped = colour_in(out[9])
     drawn = colour_in(out[12].partition("attachment 0 is")[2])

@@ -29,6 +29,8 @@ std::string_view mnemonic(const ir::Instruction& written) {
 // The front end also makes loads and stores of a call's arguments, which hardware has in registers.
 bool is_request(const ir::Instruction& written) {
   const std::string_view name = mnemonic(written);
+  // The same holds for a shader's variables. SPIR-V's statements start with a result or an opcode.
+  if (name.starts_with('%') || name.starts_with("Op")) return written.space != Space::Local;
   if (written.opcode != Opcode::Load && written.opcode != Opcode::Store)
     return !name.starts_with("sured");
   return (name.starts_with("ld") || name.starts_with("st") || name.starts_with("wmma")) &&
@@ -39,7 +41,9 @@ bool is_request(const ir::Instruction& written) {
 bool is_conditional_branch(const engine::Op& op, const ir::Instruction& written) {
   return op.instruction->opcode == Opcode::Switch ||
          (op.instruction->opcode == Opcode::Branch && !op.instruction->sources.empty() &&
-          written.opcode == Opcode::Branch && mnemonic(written).starts_with("bra"));
+          written.opcode == Opcode::Branch &&
+          (mnemonic(written).starts_with("bra") || mnemonic(written) == "OpBranchConditional" ||
+           mnemonic(written) == "OpSwitch"));
 }
 
 bool multiplies_matrices(const ir::Instruction& written) {

@@ -94,7 +94,15 @@ def current() -> Focus | None:
     thread_id, kernel, multiprocessors, block, thread, *sizes = (int(n, 16) for n in reply)
     grid_size, block_size = Dim3(*sizes[:3]), Dim3(*sizes[3:6])
     return Focus(
-        thread_id, kernel, multiprocessors, block, thread, grid_size, block_size, *sizes[6:8], invocation
+        thread_id,
+        kernel,
+        multiprocessors,
+        block,
+        thread,
+        grid_size,
+        block_size,
+        *sizes[6:8],
+        invocation,
     )
 
 
