@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <utility>
 #include "debug/remote/hex.h"
 #include "debug/symbols/shader_unit.h"
 

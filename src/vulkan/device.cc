@@ -1,6 +1,7 @@
 #include "vulkan/device.h"
 
 #include <algorithm>
+#include <cstring>
 #include <shared_mutex>
 
 namespace wg::vulkan {

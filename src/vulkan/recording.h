@@ -48,6 +48,7 @@ struct Work {
   VkBuffer count_buffer = VK_NULL_HANDLE;
   uint64_t count_offset = 0;
   wire::CallId call = wire::kNoCall;
+  std::vector<std::array<uint32_t, 6>> several;  // For a multi-draw, in place of `numbers`.
 };
 
 struct Clear {

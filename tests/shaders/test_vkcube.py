@@ -14,7 +14,17 @@ CUBE = ("vkcube", "--c", "3", "--width", "200", "--height", "200")
 @pytest.fixture(scope="module")
 def displayed(on_lavapipe):
     ours, theirs = os.pipe()
-    command = ["Xvfb", "-displayfd", str(theirs), "-nolisten", "tcp", "-screen", "0", "320x240x24"]
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(theirs),
+        "-noreset",
+        "-nolisten",
+        "tcp",
+        "-screen",
+        "0",
+        "320x240x24",
+    ]
     with subprocess.Popen(command, pass_fds=[theirs], stderr=subprocess.DEVNULL) as server:
         os.close(theirs)
         with os.fdopen(ours) as told:

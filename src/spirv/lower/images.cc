@@ -1,6 +1,7 @@
 // Whole texels, which are plain memory, and questions about an image's size.
 #include <fmt/core.h>
 
+#include <array>
 #include "spirv/lower/lowering.h"
 #include "wire/shader_image.h"
 

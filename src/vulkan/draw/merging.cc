@@ -1,6 +1,7 @@
 #include "vulkan/draw/merging.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "vulkan/device_link.h"
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "vulkan/device_link.h"
 #include "vulkan/work/comparison.h"

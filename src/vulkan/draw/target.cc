@@ -1,6 +1,7 @@
 #include "vulkan/draw/target.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace wg::vulkan {
 namespace {

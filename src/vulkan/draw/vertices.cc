@@ -184,7 +184,7 @@ void run_draw(Draw& draw) {
   uint32_t count = work.count;
   read(work.count_buffer, work.count_offset, {&count, 1});
   for (uint32_t index = 0; index < std::min(count, work.count); ++index) {
-    std::array<uint32_t, 6> given = work.numbers;
+    std::array<uint32_t, 6> given = work.several.empty() ? work.numbers : work.several[index];
     read(work.buffer, work.offset + uint64_t{index} * work.stride,
          std::span(given).first(work.is_indexed ? 5 : 4));
     draw_once(draw, {given[0], given[1], given[2], given[work.is_indexed ? 3 : 2],

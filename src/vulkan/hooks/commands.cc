@@ -1,4 +1,5 @@
 // Command buffers themselves, draws and dispatches, and the commands that only the driver runs.
+#include <cstring>
 #include "vulkan/device_link.h"
 #include "vulkan/hooks/recorder.h"
 
@@ -18,7 +19,7 @@ namespace {
 void note_work(Recording& recording, Command& command, Work work, const char* function) {
   ++(command.kind == Command::Kind::Draw ? recording.draws : recording.dispatches);
   work.call = device_link().current_call(function);
-  command.detail = work;
+  command.detail = std::move(work);
 }
 
 template <bool kIsIndexed = false, class... Numbers>
@@ -39,6 +40,49 @@ template <bool kIsIndexed>
 Work counted(VkBuffer buffer, VkDeviceSize offset, VkBuffer count_buffer, VkDeviceSize count_offset,
              uint32_t most, uint32_t stride) {
   return {kIsIndexed, {}, buffer, offset, most, stride, count_buffer, count_offset};
+}
+
+// The copy has no gaps between its draws.
+template <class Info>
+Info* keep_draws(Recorder& recorder, const Info* given, uint32_t count, uint32_t stride) {
+  std::vector<Info> packed(count);
+  for (size_t i = 0; i < count; ++i) {
+    std::memcpy(&packed[i], reinterpret_cast<const std::byte*>(given) + i * stride, sizeof(Info));
+  }
+  return recorder.keep(packed.data(), count);
+}
+
+void draw_several(VkCommandBuffer buffer, uint32_t count, const VkMultiDrawInfoEXT* given,
+                  uint32_t instances, uint32_t first_instance, uint32_t stride) {
+  Recorder recorder(buffer);
+  const auto next = WG_NEXT(recorder.device, vkCmdDrawMultiEXT);
+  next(buffer, count, given, instances, first_instance, stride);
+  const auto* kept = keep_draws(recorder, given, count, stride);
+  Work work{.count = count};
+  for (const auto& [first, vertices] : std::span(kept, count)) {
+    work.several.push_back({vertices, instances, first, first_instance});
+  }
+  const std::tuple arguments(count, kept, instances, first_instance, sizeof *kept);
+  note_work(recorder.recording, recorder.add(next, Command::Kind::Draw, arguments), work,
+            "vkCmdDrawMultiEXT");
+}
+
+void draw_several_indexed(VkCommandBuffer buffer, uint32_t count,
+                          const VkMultiDrawIndexedInfoEXT* given, uint32_t instances,
+                          uint32_t first_instance, uint32_t stride, const int32_t* base) {
+  Recorder recorder(buffer);
+  const auto next = WG_NEXT(recorder.device, vkCmdDrawMultiIndexedEXT);
+  next(buffer, count, given, instances, first_instance, stride, base);
+  const auto* kept = keep_draws(recorder, given, count, stride);
+  Work work{.is_indexed = true, .count = count};
+  for (const auto& [first, indices, own_base] : std::span(kept, count)) {
+    const uint32_t vertex = base != nullptr ? *base : own_base;
+    work.several.push_back({indices, instances, first, vertex, first_instance});
+  }
+  const std::tuple arguments(count, kept, instances, first_instance, sizeof *kept,
+                             recorder.keep(base));
+  note_work(recorder.recording, recorder.add(next, Command::Kind::Draw, arguments), work,
+            "vkCmdDrawMultiIndexedEXT");
 }
 
 void clear_attachments(VkCommandBuffer buffer, uint32_t count, const VkClearAttachment* attachments,
@@ -109,6 +153,8 @@ std::vector<Hook> command_hooks() {
           WG_HOOK(vkDestroyCommandPool, destroy_pool),
           WG_HOOK(vkCmdExecuteCommands, execute_commands),
           WG_HOOK(vkCmdClearAttachments, clear_attachments),
+          WG_HOOK(vkCmdDrawMultiEXT, draw_several),
+          WG_HOOK(vkCmdDrawMultiIndexedEXT, draw_several_indexed),
           WG_WORK_HOOK(vkCmdDispatch, Dispatch, direct),
           WG_WORK_HOOK(vkCmdDispatchBase, Dispatch, from_base),
           WG_WORK_HOOK(vkCmdDispatchIndirect, Dispatch, indirect),

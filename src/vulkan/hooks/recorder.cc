@@ -1,6 +1,7 @@
 #include "vulkan/hooks/recorder.h"
 
 #include <fmt/core.h>
+#include <cstring>
 
 namespace wg::vulkan {
 namespace {

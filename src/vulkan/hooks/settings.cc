@@ -1,5 +1,7 @@
 // The commands that bind things and set dynamic state.
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "vulkan/hooks/recorder.h"
 

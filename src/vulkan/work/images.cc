@@ -1,6 +1,9 @@
 // The part of Snapshot that gives shaders their images and samplers.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
+#include <utility>
 
 #include "ir/image.h"
 #include "vulkan/device_link.h"

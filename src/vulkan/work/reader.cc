@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+#include <utility>
 #include "vulkan/device_link.h"
 #include "vulkan/work/formats.h"
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "vulkan/device_link.h"
 #include "vulkan/draw/pass_run.h"

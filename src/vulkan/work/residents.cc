@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <utility>
 #include "vulkan/device_link.h"
 
 namespace wg::vulkan {

@@ -101,7 +101,8 @@ def current() -> Focus | None:
         thread,
         grid_size,
         block_size,
-        *sizes[6:8],
+        sizes[6],
+        sizes[7],
         invocation,
     )
 

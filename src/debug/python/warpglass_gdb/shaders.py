@@ -97,7 +97,7 @@ def _show_globals() -> None:
     if not focus.required().invocation:
         raise gdb.GdbError("The focus is not in a shader.")
     frame = gdb.selected_frame()
-    for symbol in sorted(frame.block().static_block, key=lambda each: each.name):
+    for symbol in sorted(frame.block().static_block, key=lambda each: str(each.name)):
         if symbol.is_variable:
             gdb.write(f"{symbol.name} = {symbol.value(frame)}\n")
 
