@@ -80,7 +80,9 @@ bool ImageOperands::bind() {
 }
 
 Fault ImageOperands::bad_handle() const {
-  Fault fault{.kind = Fault::Kind::BadImage, .access = Fault::Access{.address = image_handle_}};
+  Fault fault{
+      .kind = Fault::Kind::BadImage,
+      .access = Fault::Access{form.writes ? AccessKind::Write : AccessKind::Read, image_handle_}};
   std::optional<MemoryObject> object = cursor_.executor->launch.objects.nearest(image_handle_);
   if (object && object->base == image_handle_) fault.access->nearest = std::move(object);
   if (image_ == nullptr) {
