@@ -13,6 +13,7 @@
 #include "check/host/spelling.h"
 #include "check/host/stream_order.h"
 #include "check/images/image_checker.h"
+#include "check/memory/index_checker.h"
 
 namespace wg::check {
 namespace {
@@ -40,6 +41,7 @@ class CheckedProcess final : public device::Listener {
           make_matrix_checker, make_race_checker, make_progress_checker}) {
       add(make(scene_));
     }
+    add(make_index_checker());
     if (options.nan) add(make_nan_checker(scene_));
     add(make_inner_call_checker());
     add(make_host_signal_checker(subject.clocks));

@@ -1,6 +1,7 @@
 // Races, by happens-before: within each launch by thread, and between operations by footprint.
 
 #include "check/checker.h"
+#include "check/races/launch_trails.h"
 #include "check/races/parent_races.h"
 #include "check/races/race_causes.h"
 #include "check/races/race_probe.h"
@@ -30,20 +31,34 @@ class LaunchRaceChecker final : public LaunchChecker {
     return probes_.emplace_back(std::make_unique<RaceProbe>(races_, pool_)).get();
   }
 
+  void sum_up(engine::WorkerPool& workers) override {
+    const auto pages_of = [&](auto marks_of) {
+      std::vector<ReadMarks::Page> all;
+      for (const std::unique_ptr<RaceProbe>& probe : probes_) {
+        const std::span<const ReadMarks::Page> own = (*probe.*marks_of)().pages();
+        all.insert(all.end(), own.begin(), own.end());
+      }
+      return all;
+    };
+    trails_ = launch_trails(races_.shadow.pages(), pages_of(&RaceProbe::read_marks), workers);
+    early_trails_ = launch_trails({}, pages_of(&RaceProbe::early_marks), workers);
+  }
+
   void on_end(Ending /*ending*/) override {
+    if (!trails_) {
+      engine::WorkerPool this_thread(1);
+      sum_up(this_thread);
+    }
     const LaunchScene& launch = races_.launch;
     Footprint footprint{.operation = launch.operation,
-                        .trails = trails_of(races_.shadow),
-                        .kernel = std::string(launch.launch.kernel().entry().name)};
+                        .trails = std::move(*trails_),
+                        .kernel = std::string(launch.launch.kernel().entry().name),
+                        .early_trails = std::move(early_trails_)};
     Tally all;
     Tally misuses;
-    ReadMarks marks;
-    ReadMarks early_marks;
     for (const std::unique_ptr<RaceProbe>& probe : probes_) {
       all.take(probe->tally);
       misuses.take(probe->misuses);
-      early_marks.take(probe->early_marks);
-      marks.take(probe->read_marks);
       if (probe->has_written_elsewhere) {
         targets_.is_known = false;
         launch.scene.sink.not_checked(
@@ -52,6 +67,10 @@ class LaunchRaceChecker final : public LaunchChecker {
       }
       footprint.has_released |= probe->has_released;
       footprint.has_polled |= probe->has_polled;
+      if (probe->has_widened_scope) {
+        launch.scene.sink.not_checked(
+            "races between clusters whose atomics have the scope of one cluster");
+      }
       if (probe->is_past_limits) {
         launch.scene.sink.not_checked(
             "races past 2^31 blocks, 2^32 synchronisations of one block, or 2^24 places in "
@@ -60,8 +79,6 @@ class LaunchRaceChecker final : public LaunchChecker {
     }
     for (report::Finding& race : one_for_each_cause(all)) launch.report(std::move(race));
     misuses.flush(launch);
-    early_marks.add_trails(footprint.early_trails);
-    marks.add_trails(footprint.trails);
     parents_.compare(footprint);
     parents_.keep(launch, footprint, races_.shadow, points_.take());
     streams_.add(std::move(footprint));
@@ -75,6 +92,8 @@ class LaunchRaceChecker final : public LaunchChecker {
   ParentRaces& parents_;
   LaunchPoints points_;
   std::vector<std::unique_ptr<RaceProbe>> probes_;
+  std::optional<std::vector<Trail>> trails_;
+  std::vector<Trail> early_trails_;
 };
 
 class RaceChecker final : public Checker {

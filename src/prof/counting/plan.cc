@@ -129,6 +129,7 @@ void weigh_op(const engine::Op& op, const ir::Instruction& written, LineId line,
 }
 
 BankUse bank_use(const engine::Op& op, const ir::Instruction& written, uint32_t architecture) {
+  if (mnemonic(written).starts_with("ldmatrix")) return BankUse::MatrixLoad;
   if (written.opcode == Opcode::Load) return BankUse::Load;
   if (written.opcode == Opcode::Store) return BankUse::Store;
   if (written.combine == ir::Combine::CompareSwap) return BankUse::CompareSwap;
@@ -201,6 +202,8 @@ void Plan::assign(Duty& duty, uint32_t index, const MergedAccesses& merged, uint
     sites.push_back({line_of(index), RequestKind::Store, Space::Shared, 0, BankUse::Store, size});
   } else if (opcode == Opcode::Sample || opcode == Opcode::TexelAddress) {
     duty.kind = Duty::Kind::Texels;
+  } else if (opcode == Opcode::BulkCopy || opcode == Opcode::TensorCopy) {
+    duty.kind = Duty::Kind::Bulk;
   } else if (opcode == Opcode::Call) {
     duty.kind = Duty::Kind::Call;
   } else if (is_conditional_branch(op, written)) {
