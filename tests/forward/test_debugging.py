@@ -9,8 +9,8 @@ from machine import CHAIN, LESSON, Machine, at, value
 
 
 def printed(outputs: list[str]) -> str:
-    """What scenes.cu's `chain` has said."""
-    return "".join(re.findall(r"^(?:round|total) .*\n", "".join(outputs), re.MULTILINE))
+    """What scenes.cu's `chain` has said, perhaps in the middle of a line of gdb's."""
+    return "".join(re.findall(r"(?:round \d follows|total \d+,) .*\n", "".join(outputs)))
 
 
 def test_the_lesson_with_a_watchpoint_and_a_step_back(gpu: Machine) -> None:

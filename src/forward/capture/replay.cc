@@ -178,7 +178,7 @@ int replay(Capture capture) {
   std::fwrite(output.for_stderr.data(), 1, output.for_stderr.size(), stderr);
   if (has_faulted) return 1;
   if (origin.has_results) return has_same_results(link, capture, offsets) ? 0 : 1;
-  tell("it has finished here, as it did not there.");
+  tell("the real GPU left no results to compare with.");
   return 0;
 }
 
