@@ -35,8 +35,9 @@ std::vector<std::string> lines_of(const report::Finding& finding) {
 
 void Gate::add(report::Finding finding) {
   const std::lock_guard lock(mutex_);
-  // The GPU may never come back from a hang.
-  if (is_holding_ && finding.kind != Kind::Hang) return held_.push_back(std::move(finding));
+  // The GPU may never come back from a hang, or from a wrong mask.
+  if (is_holding_ && finding.kind != Kind::Hang && finding.kind != Kind::Barrier)
+    return held_.push_back(std::move(finding));
   if (finding.severity == report::Severity::Error || finding.kind == Kind::Race) {
     for (std::string& line : lines_of(finding)) {
       reported_.insert(std::string(name_of(finding.severity)) + line);

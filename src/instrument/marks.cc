@@ -216,9 +216,9 @@ std::vector<Value> Marks::load(const Access& access, const Target& target) {
           w_.make(bits, fmt::format("shr.u{}", bits), "{}, {}", each, access.element * 8 - 8);
       if (bits == 64) last = w_.make(32, "cvt.u32.u64", "{}", last);
       if (bits == 64) each = w_.make(32, "cvt.u32.u64", "{}", each);
-      // What an atomic updates has no padding.
-      each = w_.make(32, access.kind == Kind::Atomic ? "max.u32" : "min.u32", "{}, {}",
-                     w_.make(32, "and.b32", "{}, 255", each), last);
+      // A wide counter has no padding, though a narrow one may be part of a word.
+      each = w_.make(32, access.kind == Kind::Atomic && bits == 64 ? "max.u32" : "min.u32",
+                     "{}, {}", w_.make(32, "and.b32", "{}, 255", each), last);
     }
     if (is_scratch) continue;
     const Value is_new = w_.make(1, "setp.eq.u32", "{}, {}", each, kUnwritten);

@@ -13,8 +13,9 @@ constexpr uint32_t kThreadBits = (1U << Cell::kEpochShift) - 2;
 // The cells of one access.
 class Cells {
  public:
-  Cells(Writer& writer, const Access& access, const Target& target)
+  Cells(Writer& writer, const Access& access, const Target& target, uint32_t unused = 0)
       : w_(writer),
+        unused_(unused),
         access_(access),
         target_(target),
         is_on_(target.space == ir::Space::Generic ? target.is_shared : target.is_good),
@@ -31,7 +32,11 @@ class Cells {
       visit(fmt::format("{}+{}", writes, offset), fmt::format("{}+{}", reads, offset));
     };
     if (count_ <= kMostUnrolledCells) {
-      for (uint32_t cell = 0; cell < count_; ++cell) visit_at(cell);
+      for (uint32_t cell = 0; cell < count_; ++cell) {
+        const uint32_t element = cell * w_.context.cell_bytes / access_.element;
+        if (w_.context.cell_bytes > access_.element || (unused_ >> element & 1) == 0)
+          visit_at(cell);
+      }
       return;
     }
     const Value end = w_.make(64, "add.u64", "{}, {}", writes, count_ * sizeof(Cell));
@@ -95,6 +100,7 @@ class Cells {
 
  private:
   Writer& w_;
+  uint32_t unused_;
   Access access_;
   Target target_;
   Value is_on_;
@@ -114,9 +120,9 @@ void race_check_before(Writer& writer, const Access& access, const Target& targe
   writer.when(suspects, [&] { cells.examine(false); });
 }
 
-void race_check_after(Writer& writer, const Access& access, const Target& target) {
+void race_check_after(Writer& writer, const Access& access, const Target& target, uint32_t unused) {
   if (target.cell.empty()) return;
-  const Cells cells(writer, access, target);
+  const Cells cells(writer, access, target, unused);
   const Value suspects = cells.no_suspects();
   if (access.kind == Kind::Read) {
     cells.for_each([&](const std::string& write, const std::string& read) {

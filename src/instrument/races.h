@@ -11,7 +11,8 @@
 namespace wg::instrument {
 
 void race_check_before(Writer& writer, const Access& access, const Target& target);
-void race_check_after(Writer& writer, const Access& access, const Target& target);
+// `unused` has a bit for each element of a load that nothing reads: compilers widen loads.
+void race_check_after(Writer& writer, const Access& access, const Target& target, uint32_t unused);
 // After a statement that commits asynchronous copies or waits for them. Others are passed over.
 void count_copies(Writer& writer, const Statement& statement);
 

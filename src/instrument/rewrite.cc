@@ -35,6 +35,9 @@ class Rewriter {
       : w_(context, function, provenances), body_(function.body) {}
 
   std::string run() && {
+    for (const Statement& statement : body_) {
+      for (const Operand& source : statement.sources()) note_reads(source);
+    }
     for (const Register& each : w_.function.registers) {
       if (!each.type.empty()) w_.put("{} {}", each.type, each.name);
     }
@@ -124,7 +127,21 @@ class Rewriter {
     }
     w_.put(checked, may_run);
     marks_.after_access(statement, access, target, guard);
-    race_check_after(w_, access, target);
+    race_check_after(w_, access, target, unused_elements(statement));
+  }
+
+  void note_reads(const Operand& operand) {
+    if (operand.is_register()) is_read_[operand.index] = true;
+    for (const Operand& item : operand.items) note_reads(item);
+  }
+
+  [[nodiscard]] uint32_t unused_elements(const Statement& statement) const {
+    const std::span<const Operand> results = statement.results();
+    uint32_t unused = 0;
+    for (size_t i = 0; statement.opcode == "ld" && results.size() > 1 && i < results.size(); ++i) {
+      if (!results[i].is_register() || !is_read_[results[i].index]) unused |= 1U << i;
+    }
+    return unused;
   }
 
   void zero_results(const Statement& statement, const Value& condition) {
@@ -207,6 +224,7 @@ class Rewriter {
   const std::vector<Statement>& body_;
   BoundsChecks bounds_{w_};
   Marks marks_{w_};
+  std::vector<bool> is_read_ = std::vector<bool>(w_.function.registers.size());
   bool is_passing_ = false;
   std::vector<const Statement*> passed_;
   Value callers_;

@@ -126,6 +126,22 @@ void size_slots(Context& context) {
   }
 }
 
+// A twin's frames are larger, and the program has sized its stack for its own.
+void refuse_recursion(const Code& code) {
+  std::vector<bool> is_finite(code.functions.size());
+  const auto ends = [&](const Statement& statement) {
+    return statement.opcode != "call" || statement.callee().index == Code::kExternal ||
+           is_finite[statement.callee().index];
+  };
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    for (size_t i = is_finite.size(); i-- > 0;) {
+      if (!is_finite[i] && std::ranges::all_of(code.functions[i].body, ends))
+        is_finite[i] = has_changed = true;
+    }
+  }
+  if (!is_finite[0]) throw NoTwin("calls a recursive function");
+}
+
 std::string header_of(const Function& function, std::string_view start, std::string_view added) {
   return fmt::format("{}{} {}({}{}{})\n", start, function.results, function.name,
                      function.parameters, function.parameters.empty() ? "" : ", ", added);
@@ -163,6 +179,7 @@ std::string assemble(const Context& context, const std::vector<std::string>& bod
 
 Twin Instrumenter::twin_of(ir::FunctionId kernel, const Plan& plan) {
   const Code code = read_code(module_, kernel, plan, units_);
+  refuse_recursion(code);
   Twin twin{.sites = {Site{}}};
   twin.header_offset = ir::round_up(module_.function(kernel).argument_bytes, 8);
   Context context{code, plan, twin};

@@ -289,6 +289,17 @@ __global__ void one_winner(int* out, int writers, int step) {
 SCENARIO(two_writers) { one_winner<<<1, 32>>>(unwritten<int>(32), 1 + bug, 1); }
 SCENARIO(same_value) { one_winner<<<1, 64>>>(unwritten<int>(64), bug ? 64 : 1, 0); }
 
+// The compiler loads all four.
+__global__ void three_of_four(int* data, bool clashes) {
+  __shared__ int4 quad;
+  if (threadIdx.x == 0) quad = {data[0], data[1], data[2], data[3]};
+  __syncthreads();
+  if (threadIdx.x == 32) (clashes ? quad.z : quad.w) = 2;    // three_of_four
+  if (threadIdx.x == 0) data[4] = quad.x + quad.y * quad.z;  // three_of_four
+}
+
+SCENARIO(three_of_four) { three_of_four<<<1, 64>>>(filled(5, 1), bug); }
+
 __global__ void fetch_tile(const int* in, int* out, bool waits) {
   __shared__ int tile[64];
   __pipeline_memcpy_async(&tile[threadIdx.x], &in[threadIdx.x], 4);  // pending_copy
@@ -352,6 +363,11 @@ __device__ int thrice(int value) { return 3 * value; }
 __device__ int (*functions[2])(int) = {twice, thrice};
 
 __global__ void through_pointer(int* out) { out[threadIdx.x] = functions[threadIdx.x % 2](5); }
+
+__device__ __noinline__ int fibonacci(int n) {
+  return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+__global__ void recursive(int* value) { *value = fibonacci(*value); }
 
 SCENARIO(unchecked_kernel) {
   int* out = unwritten<int>(64);

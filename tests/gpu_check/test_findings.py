@@ -48,6 +48,7 @@ OTHERS = [
     ("missing_barrier", "race", "missing_barrier", "write and read of shared `tile["),
     ("missing_syncwarp", "race", "missing_syncwarp", "volatile does not order accesses"),
     ("two_writers", "race", "one_winner", "two writes of shared `winner`"),
+    ("three_of_four", "race", "three_of_four", "write and read of shared `quad"),
     ("pending_copy", "race", "pending_copy", "before the copy has been waited for"),
     ("host_reads_early", "race", "host_reads_early", "the host reads the pinned host allocation"),
     ("copy_too_large", "api", "copy_too_large", "cudaMemcpy reads 260 bytes"),

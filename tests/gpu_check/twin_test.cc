@@ -12,6 +12,9 @@
 namespace wg::instrument {
 namespace {
 
+constexpr std::string_view kThroughPointer = "_Z15through_pointerPi";
+constexpr std::string_view kRecursive = "_Z9recursivePi";
+
 const ptx::LinkedModule& scenes() {
   static const std::shared_ptr<const ptx::LinkedModule> module = [] {
     std::stringstream text;
@@ -35,7 +38,8 @@ bool assembles(const std::string& name, const Twin& twin) {
 
 TEST(Twin, AssemblesForEveryKernel) {
   for (const ir::FunctionEntry& function : scenes().functions()) {
-    if (!function.is_kernel || function.name == "_Z15through_pointerPi") continue;
+    if (!function.is_kernel || function.name == kThroughPointer || function.name == kRecursive)
+      continue;
     EXPECT_TRUE(assembles("all", twin_of(function.name, {.pointers = {0, 8}}))) << function.name;
   }
 }
@@ -55,8 +59,9 @@ TEST(Twin, LooksUpOnlyPointersOfUnknownOrigin) {
   EXPECT_TRUE(twin_of("_Z13through_tablePKPil", {.pointers = {0}}).needs_table);
 }
 
-TEST(Twin, RefusesCallsThroughPointers) {
-  EXPECT_THROW((void)twin_of("_Z15through_pointerPi", {}), NoTwin);
+TEST(Twin, RefusesCallsThroughPointersAndRecursion) {
+  EXPECT_THROW((void)twin_of(kThroughPointer, {}), NoTwin);
+  EXPECT_THROW((void)twin_of(kRecursive, {}), NoTwin);
 }
 
 }  // namespace
