@@ -155,7 +155,7 @@ class Overview {
     std::ranges::stable_sort(shapes, std::greater{}, &Total::time);
     for (const Total& total : shapes) {
       const Shape& shape = profile_.shapes[total.subject];
-      if (shape.counted_launches == 0) continue;
+      if (shape.counted_launches == 0 || total.count == 0) continue;
       const Kernel& kernel = profile_.kernels[shape.kernel];
       const auto each = [&](uint64_t sum) {
         return sum / std::max<uint64_t>(kernel.counted_launches, 1);
