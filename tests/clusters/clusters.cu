@@ -11,7 +11,7 @@
 namespace cg = cooperative_groups;
 
 constexpr int kWords = 1 << 14;
-__managed__ uint32_t out[kWords];
+__managed__ __align__(16) uint32_t out[kWords];
 __managed__ __align__(16) uint32_t in[kWords];
 
 #define SHOW(call) printf("%s: %s\n", #call, cudaGetErrorName(call)), cudaGetLastError()
@@ -68,6 +68,7 @@ __global__ void pointers() {
   result[3] = cluster.query_shared_rank(far) << 4 | cluster.query_shared_rank(own);
   result[4] = __isShared(far) << 4 | __isClusterShared(far);
   result[5] = __isShared(own) << 4 | __isClusterShared(own);
+  result[5] |= __isShared(cluster.map_shared_rank(&value, cluster.num_blocks())) << 8;
   result[6] = *cluster.map_shared_rank(far, 0);
   asm("getctarank.shared::cluster.u32 %0, %1;" : "=r"(result[7]) : "r"(in_block(&value, next)));
   cluster.sync();
@@ -133,12 +134,14 @@ __global__ void exchange() {
   cluster.sync();
 }
 
-#define REDUCTIONS(X)                                                                             \
-  X("add.u32")                                                                                    \
-  X("add.s32")                                                                                    \
-  X("add.u64") X("add.f32") X("add.f64") X("add.noftz.f16") X("add.noftz.bf16") X("min.u32")      \
-      X("min.s32") X("min.u64") X("max.s64") X("min.f16") X("max.bf16") X("inc.u32") X("dec.u32") \
-          X("and.b32") X("or.b64") X("xor.b32")
+#define REDUCTIONS(X)                                                                        \
+  X("add.u32")                                                                               \
+  X("add.s32")                                                                               \
+  X("add.u64")                                                                               \
+  X("add.f32")                                                                               \
+  X("add.f64")                                                                               \
+  X("add.noftz.f16") X("add.noftz.bf16") X("min.u32") X("min.s32") X("min.u64") X("max.s64") \
+      X("min.f16") X("max.bf16") X("inc.u32") X("dec.u32") X("and.b32") X("or.b64") X("xor.b32")
 
 __global__ void reduce(int which) {
   __shared__ alignas(16) uint32_t tile[1024];
@@ -158,6 +161,25 @@ __global__ void reduce(int which) {
   await_groups();
   __syncthreads();
   out[threadIdx.x] = __ldcg(in + 8192 + threadIdx.x);
+}
+
+// Every lane of a warp issues the same copies.
+__global__ void in_chorus(const __grid_constant__ CUtensorMap map) {
+  __shared__ alignas(128) uint32_t tile[32];
+  tile[threadIdx.x] = 1;
+  proxy_fence();
+  __syncwarp();
+  asm volatile(
+      "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], 16;" ::"l"(out),
+      "r"(shared_address(tile))
+      : "memory");
+  asm volatile(
+      "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group [%0, {4, 0}], [%1];" ::"l"(
+          &map),
+      "r"(shared_address(tile))
+      : "memory");
+  commit();
+  await_groups();
 }
 
 // Builds a map from zeros, as Triton's kernels do.
@@ -381,5 +403,9 @@ int main(int count, char** words) {
   int which = 0;
 #define X(how) reduce<<<1, 1024>>>(which++), show_output(how);
   REDUCTIONS(X)
+  CUtensorMap moved = matrix_map(reinterpret_cast<int*>(in), 8, 1, 4);
+  printf("moving a map: %d %d\n", cuTensorMapReplaceAddress(&moved, out + 1),
+         cuTensorMapReplaceAddress(&moved, out));
+  RUN(in_chorus<<<1, 32>>>(moved));
   cudaFree(map);
 }
