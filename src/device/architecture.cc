@@ -32,7 +32,7 @@ constexpr Architecture kArchitectures[] = {
 
 using Values = std::initializer_list<std::pair<cudaDeviceAttr, int>>;
 
-// An attribute that is in no list is 0, so what Warpglass lacks (clusters, access to
+// An attribute that is in no list is 0, so what Warpglass lacks (such as access to
 // pageable memory) is reported as missing.
 constexpr Values kFixedValues = {
     {cudaDevAttrMaxThreadsPerBlock, engine::kMaxBlockThreads},
