@@ -132,6 +132,7 @@ struct FixedState {
   bool has_negative_depths = false;  // They run from -1, as OpenGL's do.
   bool last_vertex_provokes = false;
   bool alpha_covers = false;
+  bool has_logic = false;
   bool is_multisampled = false;
 };
 

@@ -174,6 +174,13 @@ def test_choosing_a_dispatch_and_an_invocation(scene):
     assert "exited normally" in out[8]
 
 
+def test_a_breakpoint_that_is_set_after_work_has_passed_unseen(scene):
+    add_dispatch(scene, "scale.comp")
+    scene.add("submit", times=2)
+    start = ("break vkQueueWaitIdle", "run", "delete", f"break {at('scale.comp', 'pair')}")
+    assert "in dispatch 1 of frame 0" in scene.debug(*start, "continue")[4]
+
+
 def test_without_lines_the_disassembly_is_the_source(scene):
     add_dispatch(scene, "scale.comp", detail="")
     out = scene.debug("break compute_shader", "run", "next", "next", "next", "info locals")

@@ -17,6 +17,18 @@ void take_stencil(FixedState& state, const FixedState& set, Field VkStencilOpSta
   state.depth.back.*field = set.depth.back.*field;
 }
 
+void take_blends(FixedState& state, const FixedState& set, VkDynamicState which) {
+  state.blends.resize(std::max(state.blends.size(), set.blends.size()));
+  for (size_t i = 0; i < set.blends.size(); ++i) {
+    const VkPipelineColorBlendAttachmentState old = state.blends[i];
+    const VkPipelineColorBlendAttachmentState& given = set.blends[i];
+    auto& own = state.blends[i] = which == VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT ? given : old;
+    own.blendEnable = (which == VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT ? given : old).blendEnable;
+    own.colorWriteMask =
+        (which == VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT ? given : old).colorWriteMask;
+  }
+}
+
 void take(FixedState& state, VkDynamicState which, const Bound& bound) {
   const FixedState& set = bound.dynamic;
   switch (which) {
@@ -42,7 +54,19 @@ void take(FixedState& state, VkDynamicState which, const Bound& bound) {
     WG_TAKE(DEPTH_BOUNDS_TEST_ENABLE, depth.depthBoundsTestEnable)
     WG_TAKE(STENCIL_TEST_ENABLE, depth.stencilTestEnable)
     WG_TAKE(VERTEX_INPUT_EXT, vertex_input)
+    WG_TAKE(LOGIC_OP_ENABLE_EXT, has_logic)
+    WG_TAKE(POLYGON_MODE_EXT, raster.polygonMode)
+    WG_TAKE(DEPTH_CLAMP_ENABLE_EXT, raster.depthClampEnable)
+    WG_TAKE(DEPTH_CLIP_ENABLE_EXT, clips_depth)
+    WG_TAKE(DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT, has_negative_depths)
+    WG_TAKE(PROVOKING_VERTEX_MODE_EXT, last_vertex_provokes)
+    WG_TAKE(ALPHA_TO_COVERAGE_ENABLE_EXT, alpha_covers)
+    WG_TAKE(RASTERIZATION_SAMPLES_EXT, is_multisampled)
 #undef WG_TAKE
+    case VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT:
+    case VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT:
+    case VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT:
+      return take_blends(state, set, which);
     case VK_DYNAMIC_STATE_DEPTH_BIAS:
       state.raster.depthBiasConstantFactor = set.raster.depthBiasConstantFactor;
       state.raster.depthBiasClamp = set.raster.depthBiasClamp;
@@ -71,6 +95,11 @@ void take(FixedState& state, VkDynamicState which, const Bound& bound) {
     case VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT:
     case VK_DYNAMIC_STATE_LINE_STIPPLE_EXT:
     case VK_DYNAMIC_STATE_LOGIC_OP_EXT:
+    case VK_DYNAMIC_STATE_ALPHA_TO_ONE_ENABLE_EXT:
+    case VK_DYNAMIC_STATE_LINE_RASTERIZATION_MODE_EXT:
+    case VK_DYNAMIC_STATE_LINE_STIPPLE_ENABLE_EXT:
+    case VK_DYNAMIC_STATE_TESSELLATION_DOMAIN_ORIGIN_EXT:
+    case VK_DYNAMIC_STATE_SAMPLE_MASK_EXT:
       return;
     default:
       throw Skip{fmt::format("VkDynamicState {} is not supported", static_cast<int>(which))};
@@ -82,6 +111,7 @@ void take(FixedState& state, VkDynamicState which, const Bound& bound) {
 FixedState state_of(const Pipeline& pipeline, const Bound& bound) {
   FixedState state = pipeline.state;
   for (const VkDynamicState which : pipeline.dynamic) take(state, which, bound);
+  if (state.has_logic) throw Skip{"logic operations are not supported"};
   return state;
 }
 

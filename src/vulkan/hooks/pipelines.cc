@@ -180,7 +180,7 @@ void read_state(Device& device, const VkGraphicsPipelineCreateInfo& info, Pipeli
       state.blends.assign(blend->pAttachments, blend->pAttachments + blend->attachmentCount);
     }
     std::ranges::copy(blend->blendConstants, state.blend_constants.begin());
-    if (blend->logicOpEnable) pipeline.lack = "logic operations are not supported";
+    state.has_logic = blend->logicOpEnable != 0;
   }
 }
 

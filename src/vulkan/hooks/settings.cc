@@ -194,6 +194,46 @@ void set_stencil_operations(Device&, Bound& bound, VkStencilFaceFlags faces, VkS
   }
 }
 
+// Calls `set` with each attachment's state and its value.
+template <class Value, class Set>
+void set_blends(Bound& bound, uint32_t first, uint32_t count, const Value* values, Set set) {
+  auto& blends = bound.dynamic.blends;
+  blends.resize(std::max<size_t>(blends.size(), first + count));
+  for (uint32_t i = 0; i < count; ++i) set(blends[first + i], values[i]);
+}
+
+void enable_blends(Device&, Bound& bound, uint32_t first, uint32_t count, const VkBool32* values) {
+  set_blends(bound, first, count, values, [](auto& own, auto value) { own.blendEnable = value; });
+}
+
+void set_write_masks(Device&, Bound& bound, uint32_t first, uint32_t count, const uint32_t* masks) {
+  set_blends(bound, first, count, masks, [](auto& own, auto mask) { own.colorWriteMask = mask; });
+}
+
+void set_equations(Device&, Bound& bound, uint32_t first, uint32_t count,
+                   const VkColorBlendEquationEXT* equations) {
+  set_blends(bound, first, count, equations, [](auto& own, const auto& given) {
+    const auto& [a, b, c, d, e, f] = given;
+    own = {own.blendEnable, a, b, c, d, e, f, own.colorWriteMask};
+  });
+}
+
+void set_samples(Device&, Bound& bound, VkSampleCountFlagBits samples) {
+  bound.dynamic.is_multisampled = samples != VK_SAMPLE_COUNT_1_BIT;
+}
+
+// Its mask has a word for each 32 samples.
+void set_sample_mask(VkCommandBuffer buffer, VkSampleCountFlagBits samples,
+                     const VkSampleMask* mask) {
+  Recorder recorder(buffer);
+  const auto next = WG_NEXT(recorder.device, vkCmdSetSampleMaskEXT);
+  next(buffer, samples, mask);
+  recorder
+      .add(next, Command::Kind::Setting,
+           std::tuple(samples, recorder.keep(mask, (samples + 31) / 32)))
+      .key = number_of(next);
+}
+
 constexpr auto kIgnore = [](auto&&...) {};
 
 }  // namespace
@@ -219,6 +259,22 @@ std::vector<Hook> setting_hooks() {
           WG_SETTING_HOOK(vkCmdSetPatchControlPointsEXT, 0, kIgnore),
           WG_SETTING_HOOK(vkCmdSetLineStippleEXT, 0, kIgnore),
           WG_SETTING_HOOK(vkCmdSetLogicOpEXT, 0, kIgnore),
+          WG_SETTING_HOOK(vkCmdSetAlphaToOneEnableEXT, 0, kIgnore),
+          WG_SETTING_HOOK(vkCmdSetLineRasterizationModeEXT, 0, kIgnore),
+          WG_SETTING_HOOK(vkCmdSetLineStippleEnableEXT, 0, kIgnore),
+          WG_SETTING_HOOK(vkCmdSetTessellationDomainOriginEXT, 0, kIgnore),
+          WG_SETTING_HOOK(vkCmdSetColorBlendEnableEXT, 2, enable_blends),
+          WG_SETTING_HOOK(vkCmdSetColorBlendEquationEXT, 2, set_equations),
+          WG_SETTING_HOOK(vkCmdSetColorWriteMaskEXT, 2, set_write_masks),
+          WG_SETTING_HOOK(vkCmdSetRasterizationSamplesEXT, 0, set_samples),
+          WG_HOOK(vkCmdSetSampleMaskEXT, set_sample_mask),
+          WG_FIELD_HOOK(vkCmdSetLogicOpEnableEXT, has_logic),
+          WG_FIELD_HOOK(vkCmdSetPolygonModeEXT, raster.polygonMode),
+          WG_FIELD_HOOK(vkCmdSetDepthClampEnableEXT, raster.depthClampEnable),
+          WG_FIELD_HOOK(vkCmdSetDepthClipEnableEXT, clips_depth),
+          WG_FIELD_HOOK(vkCmdSetDepthClipNegativeOneToOneEXT, has_negative_depths),
+          WG_FIELD_HOOK(vkCmdSetProvokingVertexModeEXT, last_vertex_provokes),
+          WG_FIELD_HOOK(vkCmdSetAlphaToCoverageEnableEXT, alpha_covers),
           WG_STENCIL_HOOK(vkCmdSetStencilCompareMask, compareMask),
           WG_STENCIL_HOOK(vkCmdSetStencilWriteMask, writeMask),
           WG_STENCIL_HOOK(vkCmdSetStencilReference, reference),

@@ -11,6 +11,12 @@
 #include "vulkan/work/comparison.h"
 #include "vulkan/work/shader_run.h"
 
+// While it is 0 a debugger wants nothing, and need not be asked. Its script sets it at each stop
+// and for each new shader, which are the only times at which that can change.
+extern "C" {
+std::atomic<uint8_t> __warpglassMayWant = 1;  // NOLINT(readability-identifier-naming)
+}
+
 namespace wg::vulkan {
 namespace {
 
@@ -38,8 +44,13 @@ bool allows(int64_t wanted, uint32_t number) {
 ShaderAim current_aim(bool has_unknown_work) {
   if (has_unknown_work) device_link().open();
   if (!device_link().is_open()) return {.is_everything = false};
+  // Another thread may not see the 0 that is here only during the question.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (__warpglassMayWant.exchange(0) == 0) return {.is_everything = false};
   ShaderAim aim = device_link().ask(wire::GetShaderAim{});
   aim.is_everything = (aim.is_everything || is_comparing()) && device_link().is_open();
+  if (aim.is_everything || !aim.kernels.empty() || aim.x != ShaderAim::kAny) __warpglassMayWant = 1;
   return aim;
 }
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+
 import gdb
 
 from . import symbols
@@ -14,9 +16,19 @@ _SHADER_HOOK = "__warpglassShaderLoaded"  # As in vulkan/device_link.cc.
 _breakpoints: dict[str, gdb.Breakpoint] = {}
 
 
+def _wake_layer() -> None:
+    """See vulkan/work/replay.cc."""
+    if _SHADER_HOOK in _breakpoints and gdb.selected_inferior().pid != 0:
+        with contextlib.suppress(gdb.error):  # This run has yet to load the layer.
+            gdb.selected_inferior().write_memory(
+                int(gdb.parse_and_eval("(char *) &__warpglassMayWant")), b"\1"
+            )
+
+
 class _Load(gdb.Breakpoint):  # type: ignore[misc]
     def stop(self) -> bool:
         symbols.load_images()
+        _wake_layer()
         return False
 
 
@@ -29,3 +41,4 @@ def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
 
 def install() -> None:
     gdb.events.new_objfile.connect(_on_new_objfile)
+    gdb.events.stop.connect(lambda event: _wake_layer())
