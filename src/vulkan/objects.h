@@ -133,6 +133,7 @@ struct FixedState {
   bool last_vertex_provokes = false;
   bool alpha_covers = false;
   bool has_logic = false;
+  uint32_t muted_colours = 0;  // A bit for each attachment whose writes are turned off.
   bool is_multisampled = false;
 };
 

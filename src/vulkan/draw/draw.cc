@@ -54,6 +54,7 @@ void take(FixedState& state, VkDynamicState which, const Bound& bound) {
     WG_TAKE(DEPTH_BOUNDS_TEST_ENABLE, depth.depthBoundsTestEnable)
     WG_TAKE(STENCIL_TEST_ENABLE, depth.stencilTestEnable)
     WG_TAKE(VERTEX_INPUT_EXT, vertex_input)
+    WG_TAKE(COLOR_WRITE_ENABLE_EXT, muted_colours)
     WG_TAKE(LOGIC_OP_ENABLE_EXT, has_logic)
     WG_TAKE(POLYGON_MODE_EXT, raster.polygonMode)
     WG_TAKE(DEPTH_CLAMP_ENABLE_EXT, raster.depthClampEnable)
@@ -111,6 +112,9 @@ void take(FixedState& state, VkDynamicState which, const Bound& bound) {
 FixedState state_of(const Pipeline& pipeline, const Bound& bound) {
   FixedState state = pipeline.state;
   for (const VkDynamicState which : pipeline.dynamic) take(state, which, bound);
+  for (size_t i = 0; i < state.blends.size(); ++i) {
+    if ((state.muted_colours >> i & 1) != 0) state.blends[i].colorWriteMask = 0;
+  }
   if (state.has_logic) throw Skip{"logic operations are not supported"};
   return state;
 }

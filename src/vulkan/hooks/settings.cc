@@ -218,6 +218,11 @@ void set_equations(Device&, Bound& bound, uint32_t first, uint32_t count,
   });
 }
 
+void enable_writes(Device&, Bound& bound, uint32_t count, const VkBool32* values) {
+  bound.dynamic.muted_colours = 0;
+  for (uint32_t i = 0; i < count; ++i) bound.dynamic.muted_colours |= uint32_t{values[i] == 0} << i;
+}
+
 void set_samples(Device&, Bound& bound, VkSampleCountFlagBits samples) {
   bound.dynamic.is_multisampled = samples != VK_SAMPLE_COUNT_1_BIT;
 }
@@ -267,6 +272,7 @@ std::vector<Hook> setting_hooks() {
           WG_SETTING_HOOK(vkCmdSetColorBlendEquationEXT, 2, set_equations),
           WG_SETTING_HOOK(vkCmdSetColorWriteMaskEXT, 2, set_write_masks),
           WG_SETTING_HOOK(vkCmdSetRasterizationSamplesEXT, 0, set_samples),
+          WG_SETTING_HOOK(vkCmdSetColorWriteEnableEXT, 0, enable_writes),
           WG_HOOK(vkCmdSetSampleMaskEXT, set_sample_mask),
           WG_FIELD_HOOK(vkCmdSetLogicOpEnableEXT, has_logic),
           WG_FIELD_HOOK(vkCmdSetPolygonModeEXT, raster.polygonMode),
