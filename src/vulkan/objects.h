@@ -132,6 +132,8 @@ struct FixedState {
   bool has_negative_depths = false;  // They run from -1, as OpenGL's do.
   bool last_vertex_provokes = false;
   bool alpha_covers = false;
+  bool has_logic = false;
+  uint32_t muted_colours = 0;  // A bit for each attachment whose writes are turned off.
   bool is_multisampled = false;
 };
 

@@ -92,15 +92,14 @@ def test_vertex(scene, suffix):
         "delete",
         "print corner",
         "reverse-step",
-        "reverse-step",
         "print corner",
         "shader vertex 1",
         "print gl_VertexIndex",
     )
     assert "vertex 2 of instance 1, in draw 0 of frame 0" in out[1] and mark(out[1]) == "double"
     assert "Old value = 1\nNew value = 2" in out[3] and value(out[5]) == "(0, 2)"
-    assert mark(out[6]) == "double" and value(out[8]) != "(0, 2)"
-    assert value(out[10]) == "1"
+    assert mark(out[6]) == "double" and value(out[7]) == "(0, 1)"
+    assert value(out[9]) == "1"
 
 
 @LANGUAGES
@@ -173,6 +172,13 @@ def test_choosing_a_dispatch_and_an_invocation(scene):
     assert mark(out[5]) == "pair" and value(out[6]) == "99"
     assert "settings = {turn = {(1, 2), (3, 4)}, weights = {7, 2}}" in out[7]
     assert "exited normally" in out[8]
+
+
+def test_a_breakpoint_that_is_set_after_work_has_passed_unseen(scene):
+    add_dispatch(scene, "scale.comp")
+    scene.add("submit", times=2)
+    start = ("break vkQueueWaitIdle", "run", "delete", f"break {at('scale.comp', 'pair')}")
+    assert "in dispatch 1 of frame 0" in scene.debug(*start, "continue")[4]
 
 
 def test_without_lines_the_disassembly_is_the_source(scene):
