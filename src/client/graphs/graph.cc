@@ -173,7 +173,7 @@ Node& Graph::add(Work work, std::span<const Link> dependencies) {
 }
 
 void Graph::remove(Node& node) {
-  require(!has_memory_nodes_, kCannotDelete);
+  require(!has_memory_nodes_, cudaErrorNotSupported, kCannotDelete);
   require(!is_capturing, cudaErrorIllegalState, "a stream is capturing to the graph");
   for (const Link& link : node.dependencies) erase_link(link.node->dependents, &node);
   for (const Link& link : node.dependents) erase_link(link.node->dependencies, &node);
