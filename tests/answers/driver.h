@@ -198,7 +198,6 @@ SCENARIO(driver_mappings) {
   NOTE(cuMemUnmap(base, page));
   NOTE(cuMemAddressFree(base, 4 * page));
   NOTE(cuMemUnmap(base, 2 * page));
-  NOTE(cuMemUnmap(base, 2 * page));
   NOTE(cuMemAddressFree(base, page));
   NOTE(cuMemAddressFree(base, 4 * page));
 }
