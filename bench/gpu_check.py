@@ -66,11 +66,9 @@ def main() -> None:
         programs = list(pool.map(lambda each: build(each, args.programs or Path(scratch)), sources))
         print(f"{'':16}{'native ms':>10}" + "".join(f"{name:>10}" for name in tools))
         table = []
+        commands: list[list[str]] = [[], *tools.values()]
         for program in programs:
-            rounds = [
-                [time_once(tool, program) for tool in ([], *tools.values())]
-                for _ in range(args.runs)
-            ]
+            rounds = [[time_once(tool, program) for tool in commands] for _ in range(args.runs)]
             native, *checked = (min(times) for times in zip(*rounds, strict=True))
             table.append([time / native for time in checked])
             print_row(program.name, f"{native:.1f}", table[-1])

@@ -134,14 +134,19 @@ __global__ void exchange() {
   cluster.sync();
 }
 
-#define REDUCTIONS(X)                                                                        \
-  X("add.u32")                                                                               \
-  X("add.s32")                                                                               \
-  X("add.u64")                                                                               \
-  X("add.f32")                                                                               \
-  X("add.f64")                                                                               \
-  X("add.noftz.f16") X("add.noftz.bf16") X("min.u32") X("min.s32") X("min.u64") X("max.s64") \
-      X("min.f16") X("max.bf16") X("inc.u32") X("dec.u32") X("and.b32") X("or.b64") X("xor.b32")
+#define REDUCTIONS(X) \
+  X("add.u32")        \
+  X("add.s32")        \
+  X("add.u64")        \
+  X("add.f32")        \
+  X("add.f64")        \
+  X("add.noftz.f16")  \
+  X("add.noftz.bf16") \
+  X("min.u32")        \
+  X("min.s32")        \
+  X("min.u64")        \
+  X("max.s64")        \
+  X("min.f16") X("max.bf16") X("inc.u32") X("dec.u32") X("and.b32") X("or.b64") X("xor.b32")
 
 __global__ void reduce(int which) {
   __shared__ alignas(16) uint32_t tile[1024];
