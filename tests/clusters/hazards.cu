@@ -50,6 +50,18 @@ __global__ void ring(int* out, Slip slip) {
   if (slip != kNoEnd) cluster.sync();
 }
 
+__global__ void tally(bool is_narrow) {
+  __shared__ int own, total;
+  const cg::cluster_group cluster = cg::this_cluster();
+  if (threadIdx.x == 0) own = total = 0;
+  cluster.sync();
+  atomicAdd_block(&own, 1);
+  int* first = cluster.map_shared_rank(&total, 0);
+  if (is_narrow) atomicAdd_block(first, 1);  // tally_add
+  if (!is_narrow) atomicAdd(first, 1);
+  cluster.sync();
+}
+
 __global__ void split_barriers() {
   if (blockIdx.x == 1 && threadIdx.x < 32) {
     asm volatile("barrier.sync 1, 64;");  // named_barrier
@@ -207,6 +219,8 @@ SCENARIO(ring_with_no_end) { run_ring(kNoEnd); }
 SCENARIO(ring_past_end) { run_ring(kPastEnd); }
 SCENARIO(ring_to_no_block) { run_ring(kNoSuchRank); }
 SCENARIO(ring_unwritten) { run_ring(kUnwritten); }
+SCENARIO(fine_tally) { launch(tally, 2, 64, 2, false); }
+SCENARIO(tally_with_block_scope) { launch(tally, 2, 64, 2, true); }
 SCENARIO(split_barriers) { launch(split_barriers, 2, 64, 2); }
 SCENARIO(fine_pipeline) { run_pipeline(kNone); }
 SCENARIO(pipeline_expects_one_of_two) { run_pipeline(kTwoHalves); }

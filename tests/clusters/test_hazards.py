@@ -21,6 +21,7 @@ MISTAKES = {
     "ring_past_end": ("out-of-bounds", "end of another block's shared `inbox`", "ring_write"),
     "ring_to_no_block": ("out-of-bounds", "that the cluster does not have", "ring_write"),
     "ring_unwritten": ("uninitialized", "shared `inbox`", "ring_use"),
+    "tally_with_block_scope": ("race", "with a scope of one block", "tally_add"),
     "split_barriers": ("hang", "at the cluster's barrier", "named_barrier cluster_barrier"),
     "pipeline_expects_one_of_two": ("race", "bulk write", "second_half stage_read"),
     "pipeline_released_early": ("race", "bulk write", "stage_load stage_read"),

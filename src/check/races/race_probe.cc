@@ -33,7 +33,11 @@ Manner manner_of(const Step& step, AccessKind kind, bool is_shared, bool has_str
   if (manner.is_volatile) {
     manner.strength = is_shared || has_strict_volatile ? Strength::Plain : Strength::Device;
   } else if (manner.kind == AccessKind::Atomic || instruction.order != Order::Plain) {
-    const bool is_narrow = !is_shared && extent_of(step) == Extent::Block;
+    // In shared memory the scope matters only in a cluster, and never for its signals and copies.
+    const bool is_own = instruction.opcode == Opcode::Atomic ||
+                        instruction.opcode == Opcode::Load || instruction.opcode == Opcode::Store;
+    const bool has_scope = !is_shared || (is_own && step.block().cluster.size > 1);
+    const bool is_narrow = has_scope && extent_of(step) == Extent::Block;
     manner.strength = is_narrow ? Strength::Block : Strength::Device;
   }
   return manner;

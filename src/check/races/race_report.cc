@@ -128,7 +128,7 @@ class Describer {
           "then __syncthreads(); a barrier alone does not finish it");
     } else if (earlier_.is_bulk) {
       explain_unfinished_copy();
-    } else if (is_shared_ && !in_one_block) {
+    } else if (is_shared_ && !in_one_block && (!are_strong || later_.is_bulk)) {
       say("by blocks of one cluster, with nothing to order them",
           fmt::format("put cluster.sync() {}; __syncthreads() does not order blocks", between()));
     } else if (later_.is_bulk) {
