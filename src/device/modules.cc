@@ -38,7 +38,8 @@ void Modules::add(wire::AddModule request, std::shared_ptr<const ptx::LinkedModu
 void Modules::place_variables(wire::PlaceVariables request) {
   (void)at(request.module);
   for (wire::PlacedVariable& each : request.variables) {
-    modules_.at(request.module).placed[each.name] = each;
+    wire::PlacedVariable& placed = modules_.at(request.module).placed[each.name];
+    placed = std::move(each);
   }
 }
 

@@ -122,7 +122,7 @@ struct Membership {
 struct Block {
   static constexpr uint32_t kNamedBarriers = 16;
   static constexpr uint32_t kBarriers = kNamedBarriers + 8;  // Then one for each warpgroup.
-  static constexpr uint8_t kClusterBarrier = kBarriers;  // As a Path's barrier.
+  static constexpr uint8_t kClusterBarrier = kBarriers;      // As a Path's barrier.
 
   uint32_t slot = 0;  // Tells apart the blocks that one worker has at once, from 0 up.
   uint64_t rank = 0;

@@ -170,7 +170,7 @@ bool holds_own_pointer(const Client& client, const Mirror::Kernel& kernel, const
 std::string write_back(Client& client, Call& call, const Mirror::Kernel& kernel, Stream stream) {
   Conversation& program = call.driver().conversation();
   bool has_own_pointer = false;
-  client.memory.for_each_change([&](fwd::Stage change) {
+  client.memory.for_each_change([&](const fwd::Stage& change) {
     has_own_pointer = has_own_pointer || holds_own_pointer(client, kernel, change, call.process());
     if (!has_own_pointer) program.ask(change);
   });

@@ -49,7 +49,7 @@ std::pair<std::string, size_t> Calls::runtime_call_in(const device::HostCall& ca
 }
 
 HostCall Calls::of(const forward::Call& call) {
-  const HostCall origin = call.origin();
+  HostCall origin = call.origin();
   if (!origin) return nullptr;
   const auto [known, is_new] = known_.try_emplace(origin, origin);
   if (!is_new) return known->second;

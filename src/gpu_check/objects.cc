@@ -223,11 +223,11 @@ void Objects::add_foreign(forward::Call& call, engine::MemoryObject object) {
       (next != objects_.end() && next->first < object.base + object.size)) {
     return;
   }
-  add({.begin = object.base,
-       .size = object.size,
-       .is_variable = true,
-       .context = call.caller().context},
-      {Sort::Variable, std::move(object)});
+  const Object placed{.begin = object.base,
+                      .size = object.size,
+                      .is_variable = true,
+                      .context = call.caller().context};
+  add(placed, {Sort::Variable, std::move(object)});
 }
 
 bool Objects::learn(forward::Call& call, Address address) {
@@ -292,8 +292,9 @@ instrument::Bounds Objects::bounds_of(Map::iterator object, uint64_t context) {
        ++next) {
     bounds.end = next->second.end();
   }
-  while (object != objects_.begin() && (--object)->second.kind == own.kind &&
-         object->second.end() == bounds.begin) {
+  while (object != objects_.begin()) {
+    --object;
+    if (object->second.kind != own.kind || object->second.end() != bounds.begin) break;
     bounds.begin = object->first;
   }
   return bounds;

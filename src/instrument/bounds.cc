@@ -322,7 +322,7 @@ Target BoundsChecks::look_up(const Statement& statement, const Access& access,
   context.twin.needs_table = true;
   Target target{.site = site_for(statement, access, nullptr), .space = access.space};
   target.address = address_of(base, operand.value, is_shared ? 32 : 64);
-  const Value address =
+  Value address =
       is_shared ? w_.make(64, "cvta.shared.u64", "{}", w_.widened(target.address)) : target.address;
   const bool has_anchor = origin.kind == Origin::Loaded && origin.index != 0;
   const uint32_t key = has_anchor ? origin.index - 1 : base.index;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <charconv>
 #include <unordered_map>
 
 #include "ptx/constant.h"
@@ -394,8 +394,10 @@ void CodeReader::read_target(const ptx::UnitIndex& unit) {
   ptx::Lexer lexer(unit.text);
   lexer.expect(".version");
   std::pair<uint32_t, uint32_t> version;
-  const std::string digits(lexer.next().text);
-  if (std::sscanf(digits.c_str(), "%u.%u", &version.first, &version.second) == 2) {
+  const std::string_view digits = lexer.next().text;
+  const char* dot = std::from_chars(digits.begin(), digits.end(), version.first).ptr;
+  if (dot != digits.end() &&
+      std::from_chars(dot + 1, digits.end(), version.second).ec == std::errc{}) {
     version_ = std::max(version_, version);
   }
   if (unit.architecture <= architecture_ || !lexer.accept(".target")) return;

@@ -64,9 +64,6 @@ void SourceMap::read_sources() {
         names_[statement.result] = string(statement[kFirst]);
         break;
       case NonSemanticShaderDebugInfo100DebugDeclare:
-
-        names_[statement[kFirst + 1]] = string(binary_.definition(statement[kFirst])[kFirst]);
-        break;
       case NonSemanticShaderDebugInfo100DebugFunctionDefinition:
         names_[statement[kFirst + 1]] = string(binary_.definition(statement[kFirst])[kFirst]);
         break;

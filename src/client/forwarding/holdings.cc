@@ -156,6 +156,7 @@ std::vector<wire::Address> Holdings::held_by_variables() {
 void Holdings::tell_of_all() {
   std::unique_lock lock(mutex_);
   std::vector<std::pair<fwd::Load, uint64_t>> loads;
+  loads.reserve(images_.size());
   for (const auto& [id, image] : images_) loads.emplace_back(image->load, image->context);
   const auto allocations = allocations_;
   lock.unlock();

@@ -147,6 +147,7 @@ std::optional<wire::Error> serve(Line& line, Exchange& talk, std::optional<wire:
              receive(line.reader, line.socket.get(), line.spinner)) {
     std::optional<wire::Error> finished;
     fwd::Answer answer;
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): some commands are moved from.
     wire::Decoder(frame->body).visit_alternative<fwd::Command>([&]<class Command>(Command command) {
       if constexpr (std::is_same_v<Command, fwd::Finish>) {
         if (!command.event.empty()) talk.event = std::move(command.event);

@@ -174,7 +174,8 @@ bool Stretches::recover(Cursor& cursor, Stretch& stretch, const compile::Segment
   };
   while (miss.kind == Miss::Kind::None || is_mended()) {
     compile::Entry entry = segment.entries[cursor.dense].load(std::memory_order_acquire);
-    if (entry == nullptr && (entry = entry_of(segment, cursor.dense)) == nullptr) break;
+    if (entry == nullptr) entry = entry_of(segment, cursor.dense);
+    if (entry == nullptr) break;
     miss = call(entry, cursor, workspace, segment);
     if (miss.kind == Miss::Kind::None) return true;
   }
@@ -197,7 +198,8 @@ bool Stretches::interpret_rest(Cursor& cursor, const Stretch& stretch,
 std::optional<const Op*> Stretches::run_loop(Cursor& cursor, Stretch& stretch,
                                              const compile::LaneLoop& loop) {
   compile::Entry entry = loop.entries[0].load(std::memory_order_acquire);
-  if (entry == nullptr && (entry = entry_of(loop)) == nullptr) return std::nullopt;
+  if (entry == nullptr) entry = entry_of(loop);
+  if (entry == nullptr) return std::nullopt;
   Executor& executor = *cursor.executor;
   Workspace& workspace = compile::workspace_of(loop.owner, executor);
   ++workspace.calls;

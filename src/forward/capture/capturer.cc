@@ -134,6 +134,7 @@ class Capturer::ProcessHooks final : public Hooks {
     if (is_picked) owner_.has_picked_ = true;
     if (!is_picked && (!options_.choices.on_error || launch.is_in_graph || has_faulted_)) return;
 
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): later hooks change `launch`.
     const Launch asked = launch;
     Taken taken = take(call, asked, is_picked);
     taken.capture.origin.launch = number;

@@ -22,10 +22,10 @@ Num like(const Num& model, const Num& given) {
   return given.code != nullptr ? given : model.code->number(given.literal, model.type);
 }
 
-const Num& typed(const Num& a, const Num& b) { return a.code != nullptr ? a : b; }
+Num typed(const Num& a, const Num& b) { return a.code != nullptr ? a : b; }
 
 Num bitwise(Opcode opcode, const Num& a, const Num& b) {
-  const Num& model = typed(a, b);
+  const Num model = typed(a, b);
   return model.code->compute({.opcode = opcode,
                               .type = untyped(model.type),
                               .sources = {like(model, a).operand, like(model, b).operand}},
@@ -141,7 +141,7 @@ Num approximate(Opcode opcode, const Num& a) {
 }
 
 Num compare(ir::Comparison comparison, const Num& a, const Num& b) {
-  const Num& model = typed(a, b);
+  const Num model = typed(a, b);
   return model.code->compute({.opcode = Opcode::Compare,
                               .type = model.type,
                               .comparison = comparison,

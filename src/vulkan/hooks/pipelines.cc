@@ -15,7 +15,8 @@ using Callbacks = const VkAllocationCallbacks*;
 using wire::Stage;
 
 std::vector<uint32_t> words_of(const VkShaderModuleCreateInfo& info) {
-  return {info.pCode, info.pCode + info.codeSize / sizeof(uint32_t)};
+  const size_t count = info.codeSize / sizeof(uint32_t);
+  return {info.pCode, info.pCode + count};
 }
 
 VkResult create_module(VkDevice handle, const VkShaderModuleCreateInfo* info, Callbacks callbacks,

@@ -126,7 +126,7 @@ uint32_t encode_channel(Number number, uint32_t word, uint32_t bits) {
   const double unit = real > 0 ? std::min(real, 1.0F) : 0;
   switch (number) {
     case Number::UnsignedNormal:
-      return static_cast<uint32_t>(unit * ones(bits) + 0.5);
+      return static_cast<uint32_t>(std::llround(unit * ones(bits)));
     case Number::SignedNormal:
       return std::isnan(real) ? 0 : std::lrint(std::clamp(real, -1.0F, 1.0F) * ones(bits - 1));
     case Number::Srgb:
