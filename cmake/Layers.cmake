@@ -1,3 +1,26 @@
+option(WARPGLASS_BATCHES "Compile a folder's sources together, which takes a third of the time" ON)
+
+# warpglass_compile_in_batches(TARGET source...)
+#
+# Makes one translation unit of up to ten sources of a folder, so names that are private to a file
+# have to differ within its folder. A source that sets macros or has flags of its own stays alone.
+# scripts/tidy.py reads each source alone, and so finds an #include that only a neighbour has.
+function(warpglass_compile_in_batches target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WARPGLASS_BATCHES} UNITY_BUILD_MODE GROUP)
+  # GCC takes the sources of a batch for headers, in which private types would be a fault.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  foreach(source IN LISTS ARGN)
+    file(STRINGS ${source} macros REGEX "^#(define|undef) ")
+    if(NOT macros)
+      cmake_path(GET source PARENT_PATH folder)
+      string(MAKE_C_IDENTIFIER "${target}/${folder}" folder)
+      math(EXPR batch "(0${count_of_${folder}}) / 10")
+      math(EXPR count_of_${folder} "0${count_of_${folder}} + 1")
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}${batch})
+    endif()
+  endforeach()
+endfunction()
+
 # warpglass_layer(NAME [USES layer...] [LINKS library...] [EXCLUDE file...])
 #
 # Makes the static library wg_NAME from the sources under src/NAME. Its include path holds only
@@ -8,15 +31,7 @@ function(warpglass_layer name)
   list(REMOVE_ITEM sources ${arg_EXCLUDE} "")
   add_library(wg_${name} STATIC ${sources})
 
-  # Parsing these is a third of a file's time. A compiler cache saves more, and cannot work with it.
-  list(LENGTH sources count)
-  if(count GREATER 10 AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    target_precompile_headers(wg_${name} PRIVATE <algorithm> <array> <atomic> <chrono> <deque>
-      <filesystem> <functional> <map> <memory> <mutex> <optional> <set> <span> <string>
-      <unordered_map> <variant> <vector>)
-    # Where std::string comes from such a header, GCC 12 sees overflows in it that cannot happen.
-    target_compile_options(wg_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
-  endif()
+  warpglass_compile_in_batches(wg_${name} ${sources})
 
   set(view ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${view})

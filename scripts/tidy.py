@@ -11,6 +11,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -30,7 +31,7 @@ RECENT_SECONDS = 24 * 3600
 class Unit:
     source: Path
     flags: list[str]
-    inputs: list[str]  # As the compiler last reported them; none if it has not been built.
+    inputs: list[str]  # It, and the headers of its batch; none if it has not been built.
 
 
 def output_of(*command: str | Path) -> str:
@@ -51,6 +52,13 @@ def matters_to_parsing(flag: str) -> bool:
     return not flag.startswith(("-W", "-f")) or flag in ("-fPIC", "-fno-exceptions", "-fno-rtti")
 
 
+def sources_in(file: Path) -> list[Path]:
+    """The members of a batch are checked one by one, so that each has to include what it uses."""
+    if file.parent.name != "Unity":
+        return [file]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', file.read_text())]
+
+
 def read_units() -> list[Unit]:
     inputs = inputs_by_object()
     units = []
@@ -58,9 +66,10 @@ def read_units() -> list[Unit]:
         words = shlex.split(entry["command"])
         end = words.index("-o")
         flags = [flag for flag in words[1:end] if matters_to_parsing(flag)]
-        if "-include" in flags:  # A precompiled header would hide a missing #include.
-            del flags[flags.index("-include") : flags.index("-include") + 2]
-        units.append(Unit(Path(entry["file"]), flags, inputs.get(words[end + 1], [])))
+        files = inputs.get(words[end + 1], [])
+        headers = [file for file in files if not file.endswith((".cc", ".cxx"))]
+        for source in sources_in(Path(entry["file"])):
+            units.append(Unit(source, flags, [str(source), *headers] if files else []))
     return [unit for unit in units if not unit.source.is_relative_to(BUILD)]
 
 
@@ -78,11 +87,22 @@ def recent_among(units: list[Unit]) -> list[Unit]:
         return units
     recent = []
     for unit in sorted(units, key=lambda unit: unit.source not in left):
-        files = {unit.source, *map(real_path, unit.inputs)}
+        files = {unit.source, *includes_of(unit.source, unit.inputs)}
         if files & left:
             recent.append(unit)
             left -= files
     return recent
+
+
+def includes_of(source: Path, headers: list[str]) -> set[Path]:
+    """Those of `headers` that `source` itself includes, directly or through one another."""
+    found, waiting = set(), [source]
+    while waiting:
+        names = tuple(re.findall(r'#include "(.*)"', waiting.pop().read_text()))
+        reached = {real_path(header) for header in headers if header.endswith(names)} - found
+        found |= reached
+        waiting += reached
+    return found
 
 
 @functools.cache

@@ -4,8 +4,9 @@ include(GoogleTest)
 
 # warpglass_unit_tests(NAME library...) makes one GoogleTest program from this folder's *.cc files.
 function(warpglass_unit_tests name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
   add_executable(${name}_tests ${sources})
+  warpglass_compile_in_batches(${name}_tests ${sources})
   target_compile_options(${name}_tests PRIVATE -O0)  # Tests cost more to compile than to run.
   target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name}_tests PRIVATE GTest::gtest_main GTest::gmock ${ARGN})

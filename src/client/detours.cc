@@ -10,7 +10,7 @@
 namespace wg::client {
 namespace {
 
-constexpr uintptr_t kPageBytes = 4096;
+constexpr uintptr_t kCodePageBytes = 4096;
 
 std::string function_at(const dl_phdr_info& object, uint64_t offset) {
   const ObjectFile file(object);
@@ -61,7 +61,7 @@ bool takes_detour(const ObjectFile& file, const Elf64_Sym& symbol) {
 }
 
 void protect(const dl_phdr_info& object, uint64_t begin, uint64_t end, int protection) {
-  begin = begin / kPageBytes * kPageBytes;
+  begin = begin / kCodePageBytes * kCodePageBytes;
   if (mprotect(reinterpret_cast<void*>(object.dlpi_addr + begin), end - begin, protection) != 0) {
     refuse_unpatchable(name_of(object));
   }

@@ -20,6 +20,10 @@ struct Timing {
   bool asynchronous = false;
 };
 
+inline constexpr Timing kNow;
+
+inline Timing queued_in(cudaStream_t stream) { return {stream, true}; }
+
 // These throw wire::Refusal.
 void copy(const wire::Place& to, const wire::Place& from, const wire::Extent& extent,
           cudaMemcpyKind kind, Timing timing);

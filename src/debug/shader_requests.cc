@@ -11,7 +11,7 @@ namespace {
 
 using Fields = std::vector<std::string>;
 
-std::string text_of(uint64_t number) { return fmt::format("{:x}", number); }
+std::string hex_of(uint64_t number) { return fmt::format("{:x}", number); }
 
 // Frame, command, pixel, vertex and invocation. Each is a dash, or numbers with commas between.
 ShaderFocus read_focus(const Fields& fields) {
@@ -38,7 +38,7 @@ Fields find_global(const Fields& fields, const ImageCatalog& catalog) {
     for (const spirv::Symbol& global : image->shader()->description().globals) {
       if (global.name != fields[1]) continue;
       const GlobalPlace place = place_of(global, *image);
-      return {text_of(place.address), text_of(place.is_indirect), text_of(place.offset)};
+      return {hex_of(place.address), hex_of(place.is_indirect), hex_of(place.offset)};
     }
   }
   return {};
@@ -59,7 +59,7 @@ std::optional<Fields> answer_shader_request(std::string_view verb, const Fields&
   } else if (verb == "shader-find") {  // -> the block and thread that the focus names, if any.
     const auto thread =
         access.launch() ? focus.find_in(access.launch()->driver.launch()) : std::nullopt;
-    if (thread) reply = {text_of(thread->block), text_of(thread->thread)};
+    if (thread) reply = {hex_of(thread->block), hex_of(thread->thread)};
   } else if (verb == "shader-history") {
     for (const auto& [frame, line] : access.pixel_history()) reply.push_back(line);
   } else {

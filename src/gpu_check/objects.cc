@@ -14,7 +14,7 @@ namespace wg::gpu_check {
 namespace {
 
 using forward::MemoryKind;
-using Sort = device::Allocation::Kind;
+using AllocationKind = device::Allocation::Kind;
 
 // With it, a pointer to an allocation's end is not also one to the next.
 constexpr uint64_t kGapBytes = 256;
@@ -24,10 +24,10 @@ constexpr uint64_t kQuarantineBytes = 256 << 20;
 constexpr size_t kQuarantineObjects = 4096;
 constexpr size_t kMostUnknownPages = 1 << 16;
 
-Sort sort_of(MemoryKind kind) {
-  if (kind == MemoryKind::Managed) return Sort::Managed;
-  if (kind == MemoryKind::Pinned) return Sort::Pinned;
-  return kind == MemoryKind::Registered ? Sort::Registered : Sort::Device;
+AllocationKind sort_of(MemoryKind kind) {
+  if (kind == MemoryKind::Managed) return AllocationKind::Managed;
+  if (kind == MemoryKind::Pinned) return AllocationKind::Pinned;
+  return kind == MemoryKind::Registered ? AllocationKind::Registered : AllocationKind::Device;
 }
 
 std::string name_of(MemoryKind kind, const HostCall& origin) {
@@ -227,7 +227,7 @@ void Objects::add_foreign(forward::Call& call, engine::MemoryObject object) {
                       .size = object.size,
                       .is_variable = true,
                       .context = call.caller().context};
-  add(placed, {Sort::Variable, std::move(object)});
+  add(placed, {AllocationKind::Variable, std::move(object)});
 }
 
 bool Objects::learn(forward::Call& call, Address address) {

@@ -12,7 +12,7 @@ namespace wg::instrument {
 namespace {
 
 using ptx::Token;
-using Kind = Operand::Kind;
+using OperandKind = Operand::Kind;
 
 // The checks use scoped accesses, `match` and `nanosleep`, and may take the arguments past 4 KiB.
 constexpr uint32_t kLeastArchitecture = 70;
@@ -104,7 +104,7 @@ class FunctionReader {
       declare_passed(parameter);
       if (!header_.is_kernel) continue;
       Operand& argument = scopes_.back().names[parameter.name];
-      argument.kind = Kind::Parameter;
+      argument.kind = OperandKind::Parameter;
       argument.value = function_.ir->variables[function_.ir->parameters[i]].offset;
     }
     for (const ptx::Declaration& result : signature.results) declare_passed(result);
@@ -122,7 +122,7 @@ class FunctionReader {
         type.empty() ? std::string(declaration.name) : fmt::format("%wr{}", index);
     function_.registers.push_back(
         {name, type, declaration.parts == 1 ? ir::bits_of(declaration.type) : 0});
-    return {Kind::Register, name, index};
+    return {OperandKind::Register, name, index};
   }
 
   void add(Statement::Kind kind, std::string_view text) { function_.body.push_back({kind, text}); }
@@ -217,7 +217,7 @@ class FunctionReader {
 
   Operand variable_operand(uint32_t index) {
     if (std::ranges::count(function_.variables, index) == 0) function_.variables.push_back(index);
-    return {Kind::Variable, whole_.code.variables[index].name, index};
+    return {OperandKind::Variable, whole_.code.variables[index].name, index};
   }
 
   void read_instruction(size_t begin, Statement statement) {
@@ -233,7 +233,7 @@ class FunctionReader {
     }
     lexer_.expect(";");
     if (is_in_call_ &&
-        std::ranges::count(statement.operands, Kind::Function, &Operand::kind) == 0) {
+        std::ranges::count(statement.operands, OperandKind::Function, &Operand::kind) == 0) {
       throw NoTwin("calls a function through a pointer");
     }
     function_.body.push_back(std::move(statement));
@@ -246,14 +246,14 @@ class FunctionReader {
     Operand first = lexer_.accept("{") ? read_list("{", "}", depth) : read_scalar();
     if (!lexer_.accept("|")) return first;
     Operand second = read_scalar();
-    Operand pair{Kind::List, first.text + "|" + second.text};
+    Operand pair{OperandKind::List, first.text + "|" + second.text};
     pair.items.assign(first.elements().begin(), first.elements().end());
     pair.items.push_back(std::move(second));
     return pair;
   }
 
   Operand read_list(const char* open, const char* close, uint32_t depth) {
-    Operand list{Kind::List, open};
+    Operand list{OperandKind::List, open};
     while (!lexer_.accept(close)) {
       if (!list.items.empty()) lexer_.expect(",");
       if (!list.items.empty()) list.text += ", ";
@@ -266,13 +266,13 @@ class FunctionReader {
   Operand read_address(uint32_t depth) {
     Operand address = read_list("[", "]", depth);
     if (address.items.empty()) lexer_.fail_expecting("an address");
-    address.kind = Kind::Address;
+    address.kind = OperandKind::Address;
     Operand& base = address.items[0];
     address.value = std::exchange(base.value, 0);
-    if (base.kind == Kind::Variable) base.text = whole_.code.variables[base.index].name;
+    if (base.kind == OperandKind::Variable) base.text = whole_.code.variables[base.index].name;
     if (base.is_register()) base.text = function_.registers[base.index].name;
-    if (base.kind == Kind::Constant) base.text = "0";
-    if (base.kind == Kind::Variable && address.items.size() == 1) {
+    if (base.kind == OperandKind::Constant) base.text = "0";
+    if (base.kind == OperandKind::Variable && address.items.size() == 1) {
       address.text = fmt::format("[{}+{}]", base.text, address.value);
     }
     return address;
@@ -286,7 +286,7 @@ class FunctionReader {
     if (!lexer_.at(Token::Kind::Name) || ptx::at_constant(lexer_)) {
       lexer_.seek(begin);
       const ptx::Constant constant = ptx::read_constant(lexer_);
-      return {.kind = Kind::Constant,
+      return {.kind = OperandKind::Constant,
               .text = std::string(lexer_.text_since(begin)),
               .value = static_cast<int64_t>(constant.bits)};
     }
@@ -297,7 +297,8 @@ class FunctionReader {
     if (lexer_.at("[")) throw NoTwin("indexes an array by name");
     const int64_t displacement = ptx::read_displacement(lexer_);
     operand.value += displacement;
-    if (operand.kind == Kind::Variable && whole_.code.variables[operand.index].address != 0) {
+    if (operand.kind == OperandKind::Variable &&
+        whole_.code.variables[operand.index].address != 0) {
       operand.text = fmt::format("{}", whole_.code.variables[operand.index].address + displacement);
     } else if (displacement != 0) {
       operand.text += fmt::format("+{}", displacement);
@@ -367,11 +368,11 @@ Operand CodeReader::function(ir::FunctionId id) {
     const size_t name = header_of(id).position;
     const size_t begin = text.rfind(".func", name);
     code.externals[entry.name] = text.substr(begin, text.find(';', name) + 1 - begin);
-    return {Kind::Function, entry.name, Code::kExternal};
+    return {OperandKind::Function, entry.name, Code::kExternal};
   }
   const uint32_t index = std::ranges::find(reached_, id) - reached_.begin();
   if (index == reached_.size()) reached_.push_back(id);
-  return {Kind::Function, fmt::format("wg_function{}", index), index};
+  return {OperandKind::Function, fmt::format("wg_function{}", index), index};
 }
 
 uint32_t CodeReader::variable(const ir::Variable& declared, uint32_t index_in_module) {
@@ -420,8 +421,9 @@ Code CodeReader::read(ir::FunctionId kernel) && {
 
 bool writes_first_operand(const Statement& statement) {
   if (statement.operands.empty()) return false;
-  const Kind kind = statement.operands[0].kind;
-  if (kind != Kind::Register && kind != Kind::List && statement.operands[0].text != "_") {
+  const OperandKind kind = statement.operands[0].kind;
+  if (kind != OperandKind::Register && kind != OperandKind::List &&
+      statement.operands[0].text != "_") {
     return false;
   }
   if (statement.is_any_of({"bar", "barrier"})) return statement.has(".red");

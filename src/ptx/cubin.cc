@@ -18,12 +18,12 @@ struct Attribute {
 constexpr uint8_t kSizedFormat = 4;
 constexpr uint8_t kRegisterCount = 0x2f;  // Followed by a symbol's index and the count.
 
-ElfFile open(std::string_view cubin) { return ElfFile(std::as_bytes(std::span(cubin))); }
+ElfFile open_cubin(std::string_view cubin) { return ElfFile(std::as_bytes(std::span(cubin))); }
 
 }  // namespace
 
 bool defines_anything(std::string_view cubin) {
-  const ElfFile file = open(cubin);
+  const ElfFile file = open_cubin(cubin);
   return std::ranges::any_of(file.sections(), [](const ElfSection& section) {
     return section.name.starts_with(".text.") || section.name.starts_with(".nv.global") ||
            section.name == ".nv.constant3";
@@ -31,7 +31,7 @@ bool defines_anything(std::string_view cubin) {
 }
 
 std::optional<std::string> embedded_ptx(std::string_view cubin) {
-  const ElfFile file = open(cubin);
+  const ElfFile file = open_cubin(cubin);
   for (const ElfSection& section : file.sections()) {
     if (!section.name.starts_with(".nv_debug_ptx_txt")) continue;
     std::string text(as_text(section.bytes));
@@ -42,7 +42,7 @@ std::optional<std::string> embedded_ptx(std::string_view cubin) {
 }
 
 std::optional<uint32_t> register_count(std::string_view cubin, std::string_view kernel) {
-  const ElfFile file = open(cubin);
+  const ElfFile file = open_cubin(cubin);
   const ElfSection* info = file.find(".nv.info");
   const ElfSection* symbols = file.find(".symtab");
   if (info == nullptr || symbols == nullptr) return std::nullopt;

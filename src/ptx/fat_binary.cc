@@ -49,7 +49,7 @@ constexpr uint64_t kArchitectureSpecific = 0x100000;
 // The most that one byte of an LZ4 block can stand for.
 constexpr uint64_t kLz4MaxRatio = 255;
 
-struct Entry {
+struct Image {
   EntryHeader header;
   Bytes payload;  // Without padding, if it is compressed.
 
@@ -57,7 +57,7 @@ struct Entry {
 };
 
 // What can be known of a compressed payload without unpacking it.
-void check_packed(const Entry& entry) {
+void check_packed(const Image& entry) {
   const uint64_t size = entry.header.unpacked_bytes;
   if (size > kMaxUnpackedBytes) {
     fail_damaged(fmt::format("an entry of the fat binary unpacks to {} bytes, and the limit is {}",
@@ -71,16 +71,16 @@ void check_packed(const Entry& entry) {
   if (!is_possible) fail_damaged("an entry of the fat binary is not of the size that it states");
 }
 
-std::vector<Entry> entries_of(Container container) {
+std::vector<Image> entries_of(Container container) {
   const Bytes whole = trim(container);
   Bytes rest = whole.subspan(field_at<ContainerHeader>(whole, 0, "a header").header_bytes);
-  std::vector<Entry> entries;
+  std::vector<Image> entries;
   while (!rest.empty()) {
     const auto header = field_at<EntryHeader>(rest, 0, "an entry's header in the fat binary");
     if (header.header_bytes < sizeof header) {
       fail_damaged("an entry's header in the fat binary is too short");
     }
-    Entry entry{header, slice(rest, header.header_bytes, header.payload_bytes,
+    Image entry{header, slice(rest, header.header_bytes, header.payload_bytes,
                               "an entry of the fat binary")};
     rest = rest.subspan(header.header_bytes + header.payload_bytes);
     if (header.kind != Kind::Ptx && header.kind != Kind::Cubin) continue;
@@ -93,7 +93,7 @@ std::vector<Entry> entries_of(Container container) {
   return entries;
 }
 
-std::string unpack(const Entry& entry) {
+std::string unpack(const Image& entry) {
   const std::string_view packed = as_text(entry.payload);
   if (!entry.has(kLz4 | kZstd)) return std::string(packed);
   std::string bytes(entry.header.unpacked_bytes, '\0');
@@ -108,12 +108,12 @@ std::string unpack(const Entry& entry) {
 }
 
 // Of two for one architecture, the one without special features is likelier to run here.
-std::optional<Entry> newest(Container container, Kind kind, uint32_t architecture) {
-  const auto rank = [](const Entry& entry) {
+std::optional<Image> newest(Container container, Kind kind, uint32_t architecture) {
+  const auto rank = [](const Image& entry) {
     return std::pair(entry.header.architecture, !entry.has(kArchitectureSpecific));
   };
-  std::optional<Entry> best;
-  for (const Entry& entry : entries_of(container)) {
+  std::optional<Image> best;
+  for (const Image& entry : entries_of(container)) {
     if (entry.header.kind != kind || entry.header.architecture > architecture) continue;
     if (!best || rank(entry) > rank(*best)) best = entry;
   }
@@ -161,7 +161,7 @@ Container trim(Container container) {
 
 Contents list_contents(Container container) {
   Contents contents;
-  for (const Entry& entry : entries_of(container)) {
+  for (const Image& entry : entries_of(container)) {
     (entry.header.kind == Kind::Ptx ? contents.ptx_architectures : contents.machine_architectures)
         .push_back(entry.header.architecture);
   }

@@ -85,10 +85,10 @@ Header read_header(SectionReader& in, std::vector<std::string>& files) {
   return header;
 }
 
-class Program {
+class LineProgram {
  public:
-  Program(const Header& header, const std::map<uint64_t, Target>& targets, uint32_t earlier_files,
-          LineTable& table)
+  LineProgram(const Header& header, const std::map<uint64_t, Target>& targets,
+              uint32_t earlier_files, LineTable& table)
       : header_(header), targets_(targets), earlier_files_(earlier_files), table_(table) {}
 
   void step(SectionReader& in) {
@@ -169,7 +169,7 @@ LineTable read_line_table(const ElfFile& cubin, std::string_view section) {
     const uint32_t earlier_files = table.files.size();
     SectionReader start(bytes, at);
     const Header header = read_header(start, table.files);
-    Program program(header, targets, earlier_files, table);
+    LineProgram program(header, targets, earlier_files, table);
     for (SectionReader in(bytes, header.program); in.offset() < header.end;) program.step(in);
     at = header.end;
   }

@@ -24,7 +24,7 @@ constexpr int kSshFailed = 255;
 constexpr int kOtherSystem = 71;
 constexpr int kNotStored = 73;
 constexpr int kEndMilliseconds = 3000;
-constexpr int kLookMilliseconds = 2;
+constexpr int kEndLookMilliseconds = 2;
 
 // The user's login shell may be csh or fish, so this is one line with no ! or \ in single quotes.
 std::string bootstrap(const std::string& build, size_t bytes, std::string_view option) {
@@ -113,9 +113,9 @@ int Ssh::end() {
   if (pid_ <= 0) return -1;
   shutdown(socket_.get(), SHUT_RDWR);
   int status = 0;
-  for (int waited = 0; waitpid(pid_, &status, WNOHANG) == 0; waited += kLookMilliseconds) {
+  for (int waited = 0; waitpid(pid_, &status, WNOHANG) == 0; waited += kEndLookMilliseconds) {
     if (waited >= kEndMilliseconds) kill(pid_, SIGKILL);
-    poll(nullptr, 0, kLookMilliseconds);
+    poll(nullptr, 0, kEndLookMilliseconds);
   }
   pid_ = 0;
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;

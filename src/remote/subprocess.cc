@@ -17,7 +17,7 @@ namespace wg::remote {
 namespace {
 
 constexpr int kNotStarted = 127;
-constexpr int kLookMilliseconds = 5;
+constexpr int kChildLookMilliseconds = 5;
 
 std::string contents_of(const wire::Descriptor& file) {
   std::string text(std::max<off_t>(0, lseek(file.get(), 0, SEEK_END)), '\0');
@@ -65,9 +65,9 @@ Captured capture(const Words& words, std::string_view input, int seconds) {
     become(words);
   }
   int status = 0;
-  for (int waited = 0; waitpid(child, &status, WNOHANG) == 0; waited += kLookMilliseconds) {
+  for (int waited = 0; waitpid(child, &status, WNOHANG) == 0; waited += kChildLookMilliseconds) {
     if (waited >= seconds * 1000) killpg(child, SIGKILL);
-    poll(nullptr, 0, kLookMilliseconds);
+    poll(nullptr, 0, kChildLookMilliseconds);
   }
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(files[1]),
           contents_of(files[2])};

@@ -10,21 +10,21 @@
 namespace wg::spirv {
 namespace {
 
-using Kind = Shape::Kind;
+using ShapeKind = Shape::Kind;
 
-Shape scalar_shape(Kind kind, uint32_t bits) {
-  if (kind == Kind::Bool) return {kind, "bool", 4};
+Shape scalar_shape(ShapeKind kind, uint32_t bits) {
+  if (kind == ShapeKind::Bool) return {kind, "bool", 4};
   // gdb finds a float's format by these names.
-  if (kind == Kind::Float) {
+  if (kind == ShapeKind::Float) {
     return {kind, bits == 16 ? "_Float16" : bits == 32 ? "float" : "double", bits / 8};
   }
-  const char* name = kind == Kind::Signed ? "int" : "uint";
+  const char* name = kind == ShapeKind::Signed ? "int" : "uint";
   return {kind, bits == 32 ? name : fmt::format("{}{}_t", name, bits), bits / 8};
 }
 
 // As GLSL puts before `vec` and `mat`.
 std::string prefix_of(const Shape& scalar) {
-  const char letter = scalar.kind == Kind::Float ? 'f' : scalar.name.front();
+  const char letter = scalar.kind == ShapeKind::Float ? 'f' : scalar.name.front();
   if (scalar.size == 4) return letter == 'f' ? "" : std::string(1, letter);
   return scalar.name == "double" ? "d" : fmt::format("{}{}", letter, scalar.size * 8);
 }
@@ -58,15 +58,15 @@ ShapeId Shapes::of(const Layout& layout) {
   return known_[layout] = add(describe(layout));
 }
 
-ShapeId Shapes::of_words(Kind kind, uint32_t components) {
+ShapeId Shapes::of_words(ShapeKind kind, uint32_t components) {
   const ShapeId scalar = add(scalar_shape(kind, 32));
   return components == 1 ? scalar : add(vector_of(scalar, components, 4));
 }
 
 ShapeId Shapes::of_image(const Type& image) {
-  const ShapeId number = of_words(Kind::Unsigned, 1);
+  const ShapeId number = of_words(ShapeKind::Unsigned, 1);
   const ShapeId texel = add(vector_of(of({image.element}), 4, 4));
-  const ShapeId texels = add({.kind = Kind::Pointer, .size = 8, .element = texel});
+  const ShapeId texels = add({.kind = ShapeKind::Pointer, .size = 8, .element = texel});
   using wire::ShaderImage;
   return add({.name = "image",
               .size = offsetof(ShaderImage, first_texels),
@@ -81,7 +81,7 @@ ShapeId Shapes::of_image(const Type& image) {
 // Components have the names of coordinates, and then those of colours too.
 Shape Shapes::vector_of(ShapeId component, uint32_t count, uint32_t stride) const {
   const Shape& scalar = shapes_[component];
-  Shape vector{Kind::Struct, fmt::format("{}vec{}", prefix_of(scalar), count),
+  Shape vector{ShapeKind::Struct, fmt::format("{}vec{}", prefix_of(scalar), count),
                (count - 1) * stride + scalar.size};
   for (const std::string_view letters : {"xyzw", "rgba"}) {
     for (uint32_t index = 0; index < std::min(count, 4U); ++index) {
@@ -93,10 +93,11 @@ Shape Shapes::vector_of(ShapeId component, uint32_t count, uint32_t stride) cons
 
 Shape Shapes::describe(const Layout& layout) {
   const Type& type = *layout.type;
-  if (type.kind == Type::Kind::Bool) return scalar_shape(Kind::Bool, 32);
-  if (type.kind == Type::Kind::Float) return scalar_shape(Kind::Float, type.bits);
+  if (type.kind == Type::Kind::Bool) return scalar_shape(ShapeKind::Bool, 32);
+  if (type.kind == Type::Kind::Float) return scalar_shape(ShapeKind::Float, type.bits);
   if (type.is_scalar()) {
-    return scalar_shape(type.is_signed ? Kind::Signed : Kind::Unsigned, std::max(type.bits, 8U));
+    return scalar_shape(type.is_signed ? ShapeKind::Signed : ShapeKind::Unsigned,
+                        std::max(type.bits, 8U));
   }
   if (type.kind == Type::Kind::Vector) {
     return vector_of(of(layout.part(0)), type.count, layout.stride());
@@ -109,7 +110,7 @@ Shape Shapes::describe(const Layout& layout) {
   }
   // The columns of a matrix that is kept by rows overlap, as the elements of an array cannot.
   if (type.kind != Type::Kind::Struct && !(is_matrix && layout.is_row_major)) {
-    shape.kind = Kind::Array;
+    shape.kind = ShapeKind::Array;
     shape.element = of(layout.part(0));
     shape.count = type.count;
     shape.stride = layout.stride();

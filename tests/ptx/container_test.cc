@@ -78,7 +78,7 @@ std::string fat_binary(const std::string& entries) {
 Container view(const std::string& bytes) { return std::as_bytes(std::span(bytes)); }
 
 // Does all that a run could do with the container.
-std::string error_in(const std::string& bytes, uint32_t architecture = 90) {
+std::string container_error(const std::string& bytes, uint32_t architecture = 90) {
   return error_of([&] {
     const Container group[] = {view(bytes)};
     const auto module = load(group, architecture, "./app");
@@ -102,23 +102,23 @@ TEST(FatBinary, GivesTheNewestPtxThatCanRun) {
 
 TEST(FatBinary, RefusalsGiveTheCauseAndTheFix) {
   const std::string good = fat_binary(ptx_entry(kText, 80, kZstd));
-  EXPECT_EQ(error_in(good), "");
-  EXPECT_THAT(error_in(good, 75),
+  EXPECT_EQ(container_error(good), "");
+  EXPECT_THAT(container_error(good, 75),
               AllOf(HasSubstr("./app holds PTX for compute_80 only"), HasSubstr("--arch sm_80")));
   std::string newer = good;
   put<uint16_t>(newer, kVersionField, 10);
-  EXPECT_THAT(error_in(newer), HasSubstr("./app: the PTX is of version 10.0"));
+  EXPECT_THAT(container_error(newer), HasSubstr("./app: the PTX is of version 10.0"));
   std::string huge = good;
   put<uint64_t>(huge, kUnpackedField, uint64_t{1} << 40);
-  EXPECT_THAT(error_in(huge), HasSubstr("the limit is 1073741824"));
+  EXPECT_THAT(container_error(huge), HasSubstr("the limit is 1073741824"));
   put<uint64_t>(huge, kUnpackedField, uint64_t{1} << 29);
-  EXPECT_THAT(error_in(huge), HasSubstr("not of the size that it states"));
+  EXPECT_THAT(container_error(huge), HasSubstr("not of the size that it states"));
 }
 
 TEST(FatBinary, EveryCutIsRefused) {
   const std::string whole = fat_binary(ptx_entry(kText, 80, kLz4));
   for (size_t size = 0; size < whole.size(); ++size) {
-    ASSERT_THAT(error_in(whole.substr(0, size)), HasSubstr("cut short or damaged")) << size;
+    ASSERT_THAT(container_error(whole.substr(0, size)), HasSubstr("cut short or damaged")) << size;
   }
 }
 
@@ -176,7 +176,7 @@ Edits any_edits() {
 }
 
 void expect_result_or_plain_error(const std::string& bytes) {
-  const std::string error = error_in(bytes);
+  const std::string error = container_error(bytes);
   RC_ASSERT(error.empty() || error.find(".\n  ") != std::string::npos);
 }
 

@@ -8,7 +8,7 @@
 namespace wg::check {
 namespace {
 
-using Kind = device::Allocation::Kind;
+using AllocationKind = device::Allocation::Kind;
 
 constexpr size_t kMostCopies = 16;
 constexpr uint64_t kPageBytes = 4096;
@@ -17,8 +17,8 @@ constexpr uint64_t kPageBytes = 4096;
 
 TrackedObject::TrackedObject(const device::Allocation& made)
     : allocation(made), marks(made.object.size, true) {
-  const bool is_fresh =
-      made.kind == Kind::Device || made.kind == Kind::Managed || made.kind == Kind::Pinned;
+  const bool is_fresh = made.kind == AllocationKind::Device ||
+                        made.kind == AllocationKind::Managed || made.kind == AllocationKind::Pinned;
   if (!is_fresh) marks.clear_many(0, marks.size());
 }
 

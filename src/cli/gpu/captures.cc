@@ -15,17 +15,15 @@
 namespace wg::cli {
 namespace {
 
-using Command = Request::Command;
-
 size_t program_among_words(const Request& request) {
   switch (request.command) {
-    case Command::Gdb:
+    case Request::Command::Gdb:
       return find_gdb_operand(request.words, 0);
-    case Command::Serve:
+    case Request::Command::Serve:
       return 1;
-    case Command::Run:
-    case Command::Check:
-    case Command::Prof:
+    case Request::Command::Run:
+    case Request::Command::Check:
+    case Request::Command::Prof:
       return 0;
     default:
       return request.words.size();
@@ -43,7 +41,7 @@ Request with_capture_opened(Request request) {
     throw InputError(fmt::format(
         "{} is a capture, which is replayed on the software GPU.\n  Leave out --gpu.", file));
   }
-  if (request.command != Command::Gdb && at + 1 < words.size()) {
+  if (request.command != Request::Command::Gdb && at + 1 < words.size()) {
     throw InputError(
         fmt::format("`{}` is a word too many: a capture takes no arguments.\n  "
                     "Options go before the file.",
@@ -55,7 +53,7 @@ Request with_capture_opened(Request request) {
     request.profiling.gpu = Profiling::Gpu::Software;
   }
   words.erase(words.begin() + static_cast<int64_t>(at));
-  if (request.command == Command::Gdb) {
+  if (request.command == Request::Command::Gdb) {
     std::erase_if(words,
                   [](const std::string& word) { return word == "--args" || word == "-args"; });
     words.emplace_back("--args");

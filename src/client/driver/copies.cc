@@ -11,10 +11,6 @@ using namespace wg::client;
 
 namespace {
 
-constexpr Timing kNow;
-
-Timing queued_in(CUstream stream) { return {stream, true}; }
-
 CUresult copy_bytes(CUdeviceptr to, CUdeviceptr from, size_t size, cudaMemcpyKind kind,
                     Timing timing) {
   return driver_call([&] {

@@ -8,8 +8,6 @@ using namespace wg::client;
 
 namespace {
 
-constexpr Timing kNow;
-
 cudaArray_t runtimes(CUarray array) { return reinterpret_cast<cudaArray_t>(array); }
 
 cudaMipmappedArray_t runtimes(CUmipmappedArray levels) {

@@ -1,4 +1,7 @@
-# Preloaded under --gpu. Of the client it takes only what reads stacks and images.
+# Preloaded under --gpu. Of the client it takes only what reads stacks and images, so those
+# are objects of their own.
+set_source_files_properties(driver/images.cc object_file.cc stack.cc PROPERTIES
+                            SKIP_UNITY_BUILD_INCLUSION ON)
 set(exports ${CMAKE_CURRENT_LIST_DIR}/exports.map)
 add_library(warpglass-forwarding-client SHARED ${forwarding})
 target_link_libraries(warpglass-forwarding-client PRIVATE wg_client cuda::headers)

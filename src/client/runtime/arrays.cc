@@ -7,10 +7,6 @@ using namespace wg::client;
 
 namespace {
 
-constexpr Timing kNow;
-
-Timing queued_in(cudaStream_t stream) { return {stream, true}; }
-
 // Only sparse, deferred and planar arrays have what these calls ask for.
 cudaError_t ask_of_plain_array(cudaArray_const_t array) {
   return api_call([&] {

@@ -12,10 +12,6 @@ using namespace wg::client;
 
 namespace {
 
-constexpr Timing kNow;
-
-Timing queued_in(cudaStream_t stream) { return {stream, true}; }
-
 void copy_bytes(void* to, const void* from, size_t size, cudaMemcpyKind kind, Timing timing) {
   copy({number_of(to)}, {number_of(from)}, {size}, kind, timing);
 }

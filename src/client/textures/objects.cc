@@ -14,13 +14,13 @@ using ir::Encoding;
 
 constexpr unsigned kMostAnisotropy = 16;
 
-struct Table {
+struct Objects {
   std::mutex mutex;
   std::map<uint64_t, ImageObject> by_handle;
 };
 
-Table& table() {
-  static auto* const instance = new Table;
+Objects& objects() {
+  static auto* const instance = new Objects;
   return *instance;
 }
 
@@ -95,8 +95,8 @@ uint64_t create_object(const ImageObject& object) {
     append(request.description, sampler_of(object, image));
   }
   const uint64_t handle = session().call(request);
-  const std::lock_guard lock(table().mutex);
-  table().by_handle[handle] = object;
+  const std::lock_guard lock(objects().mutex);
+  objects().by_handle[handle] = object;
   return handle;
 }
 
@@ -104,18 +104,18 @@ uint64_t create_object(const ImageObject& object) {
 void destroy_object(ObjectKind kind, uint64_t handle) {
   Session& device = session();
   {
-    const std::lock_guard lock(table().mutex);
-    const auto found = table().by_handle.find(handle);
-    if (found == table().by_handle.end() || found->second.kind != kind) return;
-    table().by_handle.erase(found);
+    const std::lock_guard lock(objects().mutex);
+    const auto found = objects().by_handle.find(handle);
+    if (found == objects().by_handle.end() || found->second.kind != kind) return;
+    objects().by_handle.erase(found);
   }
   device.call(wire::DestroyTexture{handle});
 }
 
 ImageObject object_at(ObjectKind kind, uint64_t handle) {
-  const std::lock_guard lock(table().mutex);
-  const auto found = table().by_handle.find(handle);
-  require(found != table().by_handle.end() && found->second.kind == kind, "the ", name_of(kind),
+  const std::lock_guard lock(objects().mutex);
+  const auto found = objects().by_handle.find(handle);
+  require(found != objects().by_handle.end() && found->second.kind == kind, "the ", name_of(kind),
           " object has been destroyed, or was never created");
   return found->second;
 }

@@ -84,7 +84,7 @@ void copy_sign(Writer& writer) {
 }
 
 // Taking it both ways round tells the two zeros apart.
-void extreme(Writer& writer) {
+void float_extreme(Writer& writer) {
   Vectors& v = writer.vectors;
   const Value a = flushed_source(writer, 0);
   const Value b = flushed_source(writer, 1);
@@ -95,7 +95,7 @@ void extreme(Writer& writer) {
   writer.give(is_larger ? v.both(one, other) : v.either(one, other));
 }
 
-void compare(Writer& writer) {
+void float_compare(Writer& writer) {
   const Value a = writer.number(0);
   writer.give(writer.vectors.compare_floats(writer.instruction().comparison, a, writer.number(1)));
 }
@@ -206,8 +206,6 @@ void saturate(Writer& writer) {
   writer.give(v.apply(kMinimum, positive, single(v, 1)));
 }
 
-bool is_ieee(Type type) { return type == Type::F32 || type == Type::F64; }
-
 bool is_nearest(Rounding rounding) {
   return rounding == Rounding::Unspecified || rounding == Rounding::Nearest;
 }
@@ -268,9 +266,9 @@ Rule exact_rule(Opcode opcode, Subnormals subnormals) {
       return {square_root, subnormals};
     case Opcode::Minimum:
     case Opcode::Maximum:
-      return {extreme, subnormals};
+      return {float_extreme, subnormals};
     case Opcode::Compare:
-      return {compare, subnormals};
+      return {float_compare, subnormals};
     case Opcode::Absolute:
       return {change_sign<magnitude>};
     case Opcode::Negate:

@@ -11,6 +11,10 @@
 
 namespace wg::engine::compile {
 
+[[nodiscard]] constexpr bool is_ieee(ir::Type type) {
+  return type == ir::Type::F32 || type == ir::Type::F64;
+}
+
 namespace x86 = asmjit::x86;
 using asmjit::Imm;
 using asmjit::InstId;

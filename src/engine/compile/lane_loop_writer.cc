@@ -18,8 +18,6 @@ using x86::CondCode;
 
 constexpr uint32_t kMostRounds = 1 << 16;
 
-bool is_ieee(Type type) { return type == Type::F32 || type == Type::F64; }
-
 InstId integer_instruction(Opcode opcode) {
   switch (opcode) {
     case Opcode::Add:

@@ -7,7 +7,7 @@
 namespace wg::engine {
 namespace {
 
-enum Operand : uint8_t { kCount, kVerdict, kId, kThreads, kVote };
+enum BarrierOperand : uint8_t { kCount, kVerdict, kId, kThreads, kVote };
 
 void give_results(Executor& executor, Gang& gang, const Path& path, const Barrier& barrier) {
   const Op& op = gang.frames[path.frame].code->ops[path.op];

@@ -132,23 +132,23 @@ class Reader : public json::Consumer {
     see_field(value);
     if (value.key == "format") is_ours_ = value.text == kFormat;
     if (value.key == "version") version_ = value.whole;
-    if (value.key == "clock") read(value, profile_.clock);
-    if (value.key == "command") read(value, profile_.command);
+    if (value.key == "clock") profile::read(value, profile_.clock);
+    if (value.key == "command") profile::read(value, profile_.command);
     if (value.key == "start") profile_.start = read_start(value);
   }
 
   void take_entry(const std::string& table, const Value& value) {
-    if (table == "devices") read(value, profile_.devices.emplace_back());
-    if (table == "processes") read(value, profile_.processes.emplace_back());
-    if (table == "tracks") read(value, profile_.tracks.emplace_back());
-    if (table == "names") read(value, profile_.names.emplace_back());
-    if (table == "places") read(value, profile_.places.emplace_back());
-    if (table == "kernels") read(value, profile_.kernels.emplace_back());
-    if (table == "shapes") read(value, profile_.shapes.emplace_back());
-    if (table == "sources") read(value, profile_.sources[value.key]);
+    if (table == "devices") profile::read(value, profile_.devices.emplace_back());
+    if (table == "processes") profile::read(value, profile_.processes.emplace_back());
+    if (table == "tracks") profile::read(value, profile_.tracks.emplace_back());
+    if (table == "names") profile::read(value, profile_.names.emplace_back());
+    if (table == "places") profile::read(value, profile_.places.emplace_back());
+    if (table == "kernels") profile::read(value, profile_.kernels.emplace_back());
+    if (table == "shapes") profile::read(value, profile_.shapes.emplace_back());
+    if (table == "sources") profile::read(value, profile_.sources[value.key]);
     if (table == "incomplete") {
       std::string reason;
-      read(value, reason);
+      profile::read(value, reason);
       profile_.incomplete.insert(std::move(reason));
     }
   }

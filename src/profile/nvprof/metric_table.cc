@@ -9,12 +9,12 @@
 namespace wg::profile::nvprof {
 namespace {
 
-using Kind = Metric::Kind;
+using MetricKind = Metric::Kind;
 
 std::string value_text(const Metric& metric, double value, bool csv) {
-  if (metric.kind == Kind::Percentage) return fmt::format("{:.{}f}%", value, csv ? 6 : 2);
-  return metric.kind == Kind::Ratio ? fmt::format("{:f}", value)
-                                    : fmt::format("{:.0f}", std::floor(value));
+  if (metric.kind == MetricKind::Percentage) return fmt::format("{:.{}f}%", value, csv ? 6 : 2);
+  return metric.kind == MetricKind::Ratio ? fmt::format("{:f}", value)
+                                          : fmt::format("{:.0f}", std::floor(value));
 }
 
 void put_heads(const Section& section, bool of_events) {
@@ -37,7 +37,7 @@ void put_heads(const Section& section, bool of_events) {
 void put_row(const Section& section, const Kernel& kernel, const Metric& metric,
              const Spread& spread) {
   const bool csv = section.style.csv;
-  const bool is_event = metric.kind == Kind::Event;
+  const bool is_event = metric.kind == MetricKind::Event;
   Output& output = section.output;
   if (csv) {
     output.print("{},{}", kernel.counted_launches, csv_text(metric.name));
@@ -71,7 +71,7 @@ void write_metrics(const Section& section, bool of_events) {
     bool is_first = true;
     for (const Metric* metric : modes.metrics(kernel)) {
       const auto spread = kernel.metrics.find(std::string(metric->name));
-      if ((metric->kind == Kind::Event) != of_events) continue;
+      if ((metric->kind == MetricKind::Event) != of_events) continue;
       if (spread == kernel.metrics.end()) {
         output.print("{}Warning: the profile does not hold {}.\n", prefix, metric->name);
         continue;

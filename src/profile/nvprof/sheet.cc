@@ -9,7 +9,7 @@
 namespace wg::profile::nvprof {
 namespace {
 
-using Kind = Column::Kind;
+using ColumnKind = Column::Kind;
 
 struct Unit {
   std::string_view name;
@@ -25,14 +25,16 @@ constexpr Unit kRates[] = {
 constexpr Unit kPercent = {"%"};
 
 // The largest unit of which the value is one or more.
-const Unit& unit_for(Kind kind, double value) {
-  const std::span units = kind == Kind::Time ? kTimes : kind == Kind::Bytes ? kSizes : kRates;
+const Unit& unit_for(ColumnKind kind, double value) {
+  const std::span units = kind == ColumnKind::Time    ? kTimes
+                          : kind == ColumnKind::Bytes ? kSizes
+                                                      : kRates;
   const auto is_larger = [value](const Unit& unit) { return unit.size > value; };
   return *std::prev(std::find_if(units.begin() + 1, units.end(), is_larger));
 }
 
 // Five digits, or six for seconds, so that it fills eight places with its unit.
-std::string with_unit(Kind kind, double value) {
+std::string with_unit(ColumnKind kind, double value) {
   const Unit& unit = unit_for(kind, value);
   value /= unit.size;
   int decimals = unit.size == 1 ? 0 : unit.name == "s" ? 5 : 4;
@@ -54,13 +56,13 @@ class Sheet {
       }
     });
     for (size_t at = 0; at < columns_.size(); ++at) {
-      const Kind kind = columns_[at].kind;
-      if (kind == Kind::Percent) units_[at] = &kPercent;
-      if (kind == Kind::Rate) units_[at] = &unit_for(kind, most[at]);
-      if (kind == Kind::Time || kind == Kind::Bytes) {
+      const ColumnKind kind = columns_[at].kind;
+      if (kind == ColumnKind::Percent) units_[at] = &kPercent;
+      if (kind == ColumnKind::Rate) units_[at] = &unit_for(kind, most[at]);
+      if (kind == ColumnKind::Time || kind == ColumnKind::Bytes) {
         units_[at] = &unit_for(kind, std::min(most[at], kKilo * kKilo));
       }
-      if (kind == Kind::Time && style_.unit >= Style::Unit::Seconds) {
+      if (kind == ColumnKind::Time && style_.unit >= Style::Unit::Seconds) {
         units_[at] =
             &kTimes[static_cast<int>(Style::Unit::Nanoseconds) - static_cast<int>(style_.unit)];
       }
@@ -97,13 +99,14 @@ class Sheet {
                                     const Unit* unit) const {
     if (cell.text) {
       if (style_.csv) return csv_text(*cell.text);
-      return report::printable(column.kind == Kind::Text ? cell.text->substr(0, column.width)
-                                                         : *cell.text);
+      return report::printable(column.kind == ColumnKind::Text ? cell.text->substr(0, column.width)
+                                                               : *cell.text);
     }
     if (!cell.number) return style_.csv ? "" : "-";
     if (unit != nullptr) return fmt::format("{:f}", *cell.number / unit->size);
-    if (column.kind == Kind::Percent) return fmt::format("{:.2f}%", *cell.number);
-    if (column.kind == Kind::Number) return std::to_string(static_cast<uint64_t>(*cell.number));
+    if (column.kind == ColumnKind::Percent) return fmt::format("{:.2f}%", *cell.number);
+    if (column.kind == ColumnKind::Number)
+      return std::to_string(static_cast<uint64_t>(*cell.number));
     return with_unit(column.kind, *cell.number);
   }
 

@@ -27,7 +27,8 @@ std::string name_of(const Comparison& comparison, const Style& style) {
   return report::printable(style.demangles ? comparison.kernel->name : comparison.kernel->symbol);
 }
 
-void write_csv(const std::vector<Comparison>& comparisons, const Style& style, Output& output) {
+void write_changes_csv(const std::vector<Comparison>& comparisons, const Style& style,
+                       Output& output) {
   output.write(R"csv("kernel","measure","before","after","change(%)","exceeded")csv"
                "\n");
   for (const Comparison& comparison : comparisons) {
@@ -79,7 +80,7 @@ void put_excess(const Comparison& comparison, const Change& change, SourceText& 
 
 void write_changes(const std::vector<Comparison>& comparisons, const Profile& after,
                    const Style& style, Output& output) {
-  if (style.csv) return write_csv(comparisons, style, output);
+  if (style.csv) return write_changes_csv(comparisons, style, output);
   for (const Comparison& comparison : comparisons) put_table(comparison, style, output);
   if (comparisons.size() == 1 && comparisons[0].changes.empty()) output.write("\nNo difference.\n");
 

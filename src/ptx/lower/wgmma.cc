@@ -82,7 +82,7 @@ class Options {
   Builder& builder_;
 };
 
-void lower_product(Statement& statement, Builder& builder) {
+void lower_group_product(Statement& statement, Builder& builder) {
   Modifiers& modifiers = statement.modifiers;
   require(statement.operands.size() > 3);
   const MatrixShape shape = take_shape(modifiers);
@@ -136,7 +136,7 @@ void lower_product(Statement& statement, Builder& builder) {
 void lower_wgmma(Statement& statement, Builder& builder) {
   Modifiers& modifiers = statement.modifiers;
   begin_matrix_statement(modifiers, builder);
-  if (modifiers.take("mma_async")) return lower_product(statement, builder);
+  if (modifiers.take("mma_async")) return lower_group_product(statement, builder);
   if (!modifiers.take("wait_group")) {
     statement.require_operands(0);
     if (modifiers.take("commit_group")) return builder.emit({.opcode = Opcode::MatrixCommit});

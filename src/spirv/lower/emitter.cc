@@ -10,12 +10,11 @@ namespace {
 
 using ir::Opcode;
 using ir::Operand;
-using ir::Type;
 
 constexpr size_t kMostInstructions = 1 << 20;
 
-Type untyped(Type type) {
-  return type == Type::Pred ? type : ir::bits_of(type) == 64 ? Type::B64 : Type::B32;
+ir::Type untyped(ir::Type type) {
+  return type == ir::Type::Pred ? type : ir::bits_of(type) == 64 ? ir::Type::B64 : ir::Type::B32;
 }
 
 Num like(const Num& model, const Num& given) {
@@ -34,17 +33,17 @@ Num bitwise(Opcode opcode, const Num& a, const Num& b) {
 
 Num shift(Opcode opcode, const Num& a, const Num& count) {
   Emitter& code = *typed(a, count).code;
-  const Num word = code.bits(0, Type::U32);
+  const Num word = code.bits(0, ir::Type::U32);
   const Num value = like(word, a);
   return code.compute({.opcode = opcode,
                        .type = opcode == Opcode::ShiftLeft ? untyped(value.type) : value.type,
-                       .sources = {value.operand, like(word, count).to(Type::U32).operand}},
+                       .sources = {value.operand, like(word, count).to(ir::Type::U32).operand}},
                       value.type);
 }
 
 }  // namespace
 
-Num Num::to(Type other) const {
+Num Num::to(ir::Type other) const {
   if (other == type) return *this;
   const bool are_integers = !ir::is_float(other) && !ir::is_float(type);
   if (are_integers && ir::bits_of(other) == ir::bits_of(type)) return as(other);
@@ -53,7 +52,7 @@ Num Num::to(Type other) const {
   if (ir::is_float(type) && !ir::is_float(other)) {
     conversion.rounding = ir::Rounding::Zero;
     conversion.set(ir::Flag::Integral);
-  } else if (!are_integers && type != Type::F32) {
+  } else if (!are_integers && type != ir::Type::F32) {
     conversion.rounding = ir::Rounding::Nearest;
   }
   return code->compute(std::move(conversion), other);
@@ -66,29 +65,31 @@ ir::Instruction& Emitter::emit(ir::Instruction instruction) {
   return function_.body.emplace_back(std::move(instruction));
 }
 
-Num Emitter::compute(ir::Instruction instruction, Type result) {
+Num Emitter::compute(ir::Instruction instruction, ir::Type result) {
   const Num made = new_register(result);
   instruction.results = {made.operand};
   emit(std::move(instruction));
   return made;
 }
 
-Num Emitter::new_register(Type type) {
+Num Emitter::new_register(ir::Type type) {
   function_.registers.push_back({"", type});
   return {this, Operand::reg(function_.registers.size() - 1), type};
 }
 
-Num Emitter::bits(uint64_t bits, Type type) {
+Num Emitter::bits(uint64_t bits, ir::Type type) {
   return {this, Operand::immediate(ir::bits_of(type) == 64 ? bits : bits & UINT32_MAX), type};
 }
 
-Num Emitter::number(double number, Type type) {
-  if (type == Type::F32) return bits(std::bit_cast<uint32_t>(static_cast<float>(number)), type);
-  if (type == Type::F64) return bits(std::bit_cast<uint64_t>(number), type);
+Num Emitter::number(double number, ir::Type type) {
+  if (type == ir::Type::F32) return bits(std::bit_cast<uint32_t>(static_cast<float>(number)), type);
+  if (type == ir::Type::F64) return bits(std::bit_cast<uint64_t>(number), type);
   return bits(static_cast<int64_t>(number), type);
 }
 
-Num Emitter::builtin(ir::Builtin which) { return copy({this, Operand::builtin(which), Type::U32}); }
+Num Emitter::builtin(ir::Builtin which) {
+  return copy({this, Operand::builtin(which), ir::Type::U32});
+}
 
 void Emitter::assign(const Num& target, const Num& source) {
   emit({.opcode = Opcode::Move,
@@ -146,13 +147,13 @@ Num compare(ir::Comparison comparison, const Num& a, const Num& b) {
                               .type = model.type,
                               .comparison = comparison,
                               .sources = {like(model, a).operand, like(model, b).operand}},
-                             Type::Pred);
+                             ir::Type::Pred);
 }
 
 // Two literals are words.
 Num select(const Num& condition, const Num& if_true, const Num& if_false) {
-  const Num model = typed(typed(if_true, if_false), condition.code->bits(0, Type::U32));
-  if (model.type == Type::Pred) return (condition & if_true) | (~condition & if_false);
+  const Num model = typed(typed(if_true, if_false), condition.code->bits(0, ir::Type::U32));
+  if (model.type == ir::Type::Pred) return (condition & if_true) | (~condition & if_false);
   return model.code->compute(
       {.opcode = Opcode::Select,
        .type = untyped(model.type),
@@ -172,20 +173,20 @@ Num round(const Num& a, ir::Rounding rounding) {
 
 Num to_half(const Num& a) {
   const Num half = a.code->compute({.opcode = Opcode::Convert,
-                                    .type = Type::F16,
-                                    .source_type = Type::F32,
+                                    .type = ir::Type::F16,
+                                    .source_type = ir::Type::F32,
                                     .rounding = ir::Rounding::Nearest,
                                     .sources = {a.operand}},
-                                   Type::U32);
+                                   ir::Type::U32);
   return half & 0xFFFF;
 }
 
 Num from_half(const Num& bits) {
   return bits.code->compute({.opcode = Opcode::Convert,
-                             .type = Type::F32,
-                             .source_type = Type::F16,
+                             .type = ir::Type::F32,
+                             .source_type = ir::Type::F16,
                              .sources = {bits.operand}},
-                            Type::F32);
+                            ir::Type::F32);
 }
 
 Num scaled(const Num& index, uint32_t stride) {
@@ -194,7 +195,7 @@ Num scaled(const Num& index, uint32_t stride) {
                               .type = index.type,
                               .mode = ir::Mode::Wide,
                               .sources = {index.operand, Operand::immediate(stride)}},
-                             Type::U64);
+                             ir::Type::U64);
 }
 
 Num floor(const Num& a) { return round(a, ir::Rounding::Down); }
@@ -227,7 +228,7 @@ Num operator~(const Num& a) {
 Num operator<(const Num& a, const Num& b) { return compare(ir::Comparison::Less, a, b); }
 Num operator>(const Num& a, const Num& b) { return compare(ir::Comparison::Greater, a, b); }
 Num equal(const Num& a, const Num& b) {
-  return typed(a, b).type == Type::Pred ? ~(a ^ b) : compare(ir::Comparison::Equal, a, b);
+  return typed(a, b).type == ir::Type::Pred ? ~(a ^ b) : compare(ir::Comparison::Equal, a, b);
 }
 
 }  // namespace wg::spirv

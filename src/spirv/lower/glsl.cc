@@ -29,7 +29,7 @@ Num smooth_step(A low, A high, A a) {
 }
 
 // Those that work on each component by itself. One of fewer operands gets its last again.
-struct Rule {
+struct GlslRule {
   GLSLstd450 instruction;
   Num (*meaning)(A, A, A);
   bool is_signed = false;
@@ -42,7 +42,7 @@ constexpr auto kSign = [](A a, A, A) { return sign(a); };
 constexpr auto kRound = [](A a, A, A) { return round(a, Rounding::Nearest); };
 constexpr auto kTopBit = [](A a, A, A) { return top_bit(a); };
 
-constexpr Rule kRules[] = {
+constexpr GlslRule kGlslRules[] = {
     {GLSLstd450Round, kRound},
     {GLSLstd450RoundEven, kRound},
     {GLSLstd450Trunc, [](A a, A, A) { return round(a, Rounding::Zero); }},
@@ -248,8 +248,8 @@ void Lowering::lower_glsl(const Statement& statement) {
   }
   if (instruction == GLSLstd450InterpolateAtOffset) refuse(statement);
 
-  const Rule* rule = std::ranges::find(kRules, instruction, &Rule::instruction);
-  const bool has_rule = rule != std::end(kRules);
+  const GlslRule* rule = std::ranges::find(kGlslRules, instruction, &GlslRule::instruction);
+  const bool has_rule = rule != std::end(kGlslRules);
   Value operands[3];
   for (size_t i = 0; i < std::size(operands); ++i) {
     operands[i] = i >= ids.size()               ? operands[i - 1]

@@ -10,17 +10,18 @@ namespace wg::spirv {
 namespace {
 
 using ir::Space;
-using Kind = wire::ShaderResource::Kind;
+using ResourceKind = wire::ShaderResource::Kind;
 
 constexpr uint32_t kMostDescriptors = 1 << 12;
 constexpr uint64_t kMostLocalBytes = 512 << 10;
 constexpr uint64_t kMostSharedBytes = 1 << 20;
 
-Kind kind_of(const Type& type, uint32_t storage) {
-  if (type.kind == Type::Kind::Image) return Kind::Image;
-  if (type.kind == Type::Kind::Sampler) return Kind::Sampler;
-  if (type.kind == Type::Kind::SampledImage) return Kind::SampledImage;
-  return storage == spv::StorageClassPushConstant ? Kind::PushConstants : Kind::Buffer;
+ResourceKind kind_of(const Type& type, uint32_t storage) {
+  if (type.kind == Type::Kind::Image) return ResourceKind::Image;
+  if (type.kind == Type::Kind::Sampler) return ResourceKind::Sampler;
+  if (type.kind == Type::Kind::SampledImage) return ResourceKind::SampledImage;
+  return storage == spv::StorageClassPushConstant ? ResourceKind::PushConstants
+                                                  : ResourceKind::Buffer;
 }
 
 ir::Operand address_of(uint32_t variable) {
@@ -159,14 +160,15 @@ Pointer Lowering::add_resource(const Statement& statement) {
                         binary_.definition(one.id)[kSampledOperand] == 2 &&
                         binary_.definition(one.id)[1] != spv::DimSubpassData &&
                         !binary_.decoration(id, spv::DecorationNonWritable);
-  const Kind kind = resource.kind;
+  const ResourceKind kind = resource.kind;
   const uint32_t variable = add_slots(std::move(resource));
 
   const Symbol symbol{.name = name, .home = Symbol::Home::Resource, .variable = variable};
   if (whole.kind == Type::Kind::Struct) show_global(statement, {&whole}, symbol);
-  if (!whole.is_array() && !name.empty() && (kind == Kind::Image || kind == Kind::SampledImage)) {
+  if (!whole.is_array() && !name.empty() &&
+      (kind == ResourceKind::Image || kind == ResourceKind::SampledImage)) {
     out_.description.globals.emplace_back(symbol).shape =
-        shapes_.of_image(kind == Kind::Image ? one : *one.element);
+        shapes_.of_image(kind == ResourceKind::Image ? one : *one.element);
   }
   return {.space = Space::Arguments,
           .base = address_of(variable),
@@ -191,7 +193,7 @@ void Lowering::open_buffer(Pointer& slot) {
 // An address that is in no buffer stays as it is, and faults when it is used.
 Pointer Lowering::follow_address(const Num& address, const Type& pointee) {
   if (!address_table_) {
-    add_slots({.kind = Kind::Addresses, .name = "addresses"});
+    add_slots({.kind = ResourceKind::Addresses, .name = "addresses"});
     address_table_ = interface_.resources.size() - 1;
   }
   const ir::Operand slot = address_of(function_.parameters[*address_table_ + 1]);

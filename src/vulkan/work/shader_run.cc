@@ -9,7 +9,7 @@
 namespace wg::vulkan {
 namespace {
 
-using Kind = wire::ShaderResource::Kind;
+using ResourceKind = wire::ShaderResource::Kind;
 using Range = Snapshot::Range;
 
 class Binder {
@@ -62,8 +62,8 @@ class Binder {
 
   void bind(const wire::ShaderResource& resource, uint32_t element) {
     wire::ResourceSlot& own = slot(resource, element);
-    if (resource.kind == Kind::Addresses) return bind_addresses(resource);
-    if (resource.kind == Kind::PushConstants) {
+    if (resource.kind == ResourceKind::Addresses) return bind_addresses(resource);
+    if (resource.kind == ResourceKind::PushConstants) {
       own = copy_of(run_.push_constants, Residents::kPushConstants, "the push constants");
       return;
     }
@@ -82,7 +82,7 @@ class Binder {
       bytes.resize(binding.count);
       own = copy_of(bytes, Residents::kInlineBlocks + resource.offset,
                     "block `" + resource.name + "`");
-    } else if (resource.kind == Kind::Buffer) {
+    } else if (resource.kind == ResourceKind::Buffer) {
       const auto [buffer, offset, size] = descriptor.buffer;
       Range range = snapshot_.clipped({buffer, offset, size});
       const size_t dynamic = binding.first_dynamic + element;
@@ -100,13 +100,13 @@ class Binder {
                   const SetLayout::Binding& binding, uint32_t element) {
     wire::ResourceSlot& own = slot(resource, element);
     const bool has_texels = what_is_held_by(binding.type) == Holds::Texels;
-    if (resource.kind != Kind::Image && !has_texels) {
+    if (resource.kind != ResourceKind::Image && !has_texels) {
       const bool is_fixed = element < binding.samplers.size();
       own.first = own.second =
           snapshot_.sampler_of(is_fixed ? binding.samplers[element] : descriptor.image.sampler)
               .place.address;
     }
-    if (resource.kind == Kind::Sampler) return;
+    if (resource.kind == ResourceKind::Sampler) return;
     const Resident& image =
         has_texels ? snapshot_.image_of(descriptor.texels, resource.name)
                    : snapshot_.image_of(descriptor.image, resource.is_written, resource.name);
@@ -147,7 +147,7 @@ class Binder {
         whole.size = std::max(whole.size, last->range.offset + last->range.size - whole.offset);
         is_written |= last->resource->is_written;
       }
-      const std::string name = first->resource->kind == Kind::Addresses
+      const std::string name = first->resource->kind == ResourceKind::Addresses
                                    ? "a buffer that has an address"
                                    : "`" + first->resource->name + "`'s buffer";
       const Resident& resident = snapshot_.resident_of(whole, name);
