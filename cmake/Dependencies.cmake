@@ -9,6 +9,8 @@ target_include_directories(fmt_once SYSTEM PUBLIC
                            $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 add_library(static::fmt ALIAS fmt_once)
 
+add_library(older_glibc OBJECT cmake/older_glibc.cc)
+
 # Debian ships Highway's library only as a shared object. The engine uses the headers alone.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 

@@ -11,6 +11,9 @@
 #include "cli/options.h"
 #include "cli/prof/prof_options.h"
 #include "cli/sanitizer_options.h"
+#include "cli/syntax/generated.h"
+#include "cli/syntax/mistakes.h"
+#include "cli/syntax/syntax.h"
 #include "error/error.h"
 #include "gpu/installation.h"
 
@@ -20,118 +23,10 @@ namespace {
 using Command = Request::Command;
 using Words = std::vector<std::string>;
 
-// In the enumerators' order.
-constexpr std::array<std::string_view, 9> kCommands = {"run",  "gdb",   "check",  "prof", "report",
-                                                       "init", "serve", "doctor", "ui"};
-
 constexpr std::array<std::string_view, 2> kSanitizerNames = {"compute-sanitizer", "cuda-memcheck"};
 
-constexpr const char* kExamples = R"(Examples:
-  warpglass run ./app input.txt     run a program that nvcc built
-  warpglass run kernel.cu           compile a source file, then run it
-  warpglass check ./app             find its races, stray accesses and other bugs
-  warpglass prof ./app              find what is slow, and why
-  warpglass gdb kernel.cu           debug it, host and device code in one session
-  warpglass ui kernel.cu            all of that, in a browser
-
-`warpglass COMMAND --help` lists a command's options.)";
-
-constexpr const char* kRunExamples = R"(Everything after PROGRAM belongs to the program.
-The exit status is the program's, or 125 if Warpglass could not do its part.
-
-Examples:
-  warpglass run ./app input.txt
-  warpglass run -j1 --seed 7 ./app                one worker, another schedule
-  warpglass run --nvcc-flags "-DN=64 -O2" app.cu
-  warpglass run ctest                             child processes are followed
-  warpglass run --gpu --capture blur ./app        save a launch on the real GPU
-  warpglass run blur-1.wgcap                      replay it with none)";
-
-constexpr const char* kGdbExamples =
-    R"(From the first word that is no option above, all belongs to gdb.
-Build the program with `nvcc -g -G`. A .cu file is compiled that way first.
-
-Examples:
-  warpglass gdb ./app
-  warpglass gdb -q -ex "break my_kernel" -ex run app.cu
-  warpglass gdb --nvcc-flags -DN=64 --args app.cu input.txt
-  warpglass gdb --gpu --kernel blur --launch-skip 99 --args python train.py
-  warpglass gdb -p PID                            one that `warpglass run --gpu` started)";
-
-constexpr const char* kCheckExamples = R"(Everything after PROGRAM belongs to the program.
-Build it with `nvcc -g -lineinfo`. A .cu file is compiled that way first.
-The exit status is the program's; 1 if that is 0 and there are errors; or 125 if Warpglass could not
-do its part. In an output's name, %p is the process, %h the host and %q{VAR} a variable.
-compute-sanitizer's options are taken too, and bring its output and its defaults with them.
-
-Examples:
-  warpglass check ./app input.txt
-  warpglass check --nan --kernel-name 'blur*' app.cu
-  warpglass check --sarif bugs.sarif --suppressions known.supp ./app
-  mpirun -n 4 warpglass check --json rank.%p.json ./app)";
-
-constexpr const char* kProfExamples = R"(Everything after PROGRAM belongs to the program.
-Build it with `nvcc -g -lineinfo`. A .cu file is compiled that way first.
-The software GPU gives exact counts for each source line; its times say nothing of a real GPU's.
-The exit status is the program's, or 125 if Warpglass could not do its part. In an output's name, %p
-is the process, %h the host and %q{VAR} a variable.
-Called as nvprof, it shows nvprof's summary, and uses the real GPU if there is one, unless an option
-asks for counts.
-
-Examples:
-  warpglass prof app.cu
-  warpglass prof --gpu --html train.html python train.py
-  warpglass prof --kernels blur --metrics gld_efficiency ./app
-  mpirun -n 4 warpglass prof --gpu -o rank.%p.json ./app)";
-
-constexpr const char* kReportExamples =
-    R"(Each FILE is one that check or prof saved. Equal findings are shown once, with their counts added.
-Two profiles are compared. More than two, or those of two MPI ranks, are merged into one timeline.
-The text goes to standard output. The exit status is 1 if a threshold is passed, and otherwise 0,
-unless --error-exitcode is given.
-
-Examples:
-  warpglass report saved.json
-  warpglass report --json all.json --sarif all.sarif rank.*.json
-  warpglass report --html ranks.html rank.*.json
-  warpglass report --threshold 2% before.json after.json)";
-
-constexpr const char* kInitExamples =
-    R"(IDE is vscode, eclipse, clion or visualstudio. Run it in the project's folder.
-PROGRAM is what `nvcc -g -G` builds; without it, the newest CUDA program there is taken.
-Settings that are there already are kept.
-
-Examples:
-  warpglass init vscode
-  warpglass init eclipse build/app)";
-
-constexpr const char* kServeExamples =
-    R"(With no HOST it listens on loopback only, for an ssh tunnel. Port 0 is any free one.
-Each connection from `warpglass gdb` gets the program, stopped at its start. The server ends on
-Ctrl-C, or on `monitor exit` in gdb. `warpglass gdb --remote` needs no server and no port.
-
-Examples:
-  warpglass serve :2345 ./app input.txt
-  warpglass serve 10.0.0.2:2345 app.cu)";
-
-constexpr const char* kDoctorExamples =
-    R"(The exit status is 1 if there is a problem. Only the host that you name is contacted.
-
-Examples:
-  warpglass doctor                  this machine: gdb, nvcc, driver, GPUs, ptrace
-  warpglass doctor ./app            its PTX, debug information and unsupported features
-  warpglass doctor ada@lab          whether --remote can work there
-  warpglass doctor lab:2345         why `target remote` fails)";
-
-constexpr const char* kUiExamples =
-    R"(With nothing to open, it offers lessons. SAVED is a file that --json wrote.
-It listens on loopback only, and prints its address, whose token lets anybody run code as you.
-
-Examples:
-  warpglass ui                                    the lessons
-  warpglass ui kernel.cu 1000                     edit, run, debug, check and profile one file
-  warpglass ui --build "make debug" project/
-  warpglass ui --remote ada@lab ./app)";
+constexpr const char* kGenerateOption = "--generate";
+constexpr const char* kGeneratedKinds = "man|bash|zsh|fish";
 
 // Shows the words that are passed on, of which CLI11 knows nothing, in the usage line.
 class UsageFormatter : public CLI::Formatter {
@@ -146,38 +41,6 @@ class UsageFormatter : public CLI::Formatter {
   std::string passed_on_;
 };
 
-std::vector<Option> options_of(Command command) {
-  std::vector<Option> options;
-  const auto add = [&](std::span<const Option> more) {
-    options.insert(options.end(), more.begin(), more.end());
-  };
-  if (command != Command::Report && command != Command::Init) add(device_options());
-  if (command != Command::Report && command != Command::Init && command != Command::Doctor) {
-    add(gpu_options());
-  }
-  if (command == Command::Run || command == Command::Check) add(capture_options());
-  if (command == Command::Run || command == Command::Gdb || command == Command::Check ||
-      command == Command::Prof) {
-    add(remote_options());
-  }
-  if (command == Command::Ui) {
-    add(remote_options());
-    add(workbench_options());
-  }
-  const bool debugs = command == Command::Gdb || command == Command::Serve;
-  if (debugs) add(debugger_options());
-  if (debugs) add(launch_options());
-  if (debugs || command == Command::Check) add(checker_options());
-  if (command == Command::Check) add(check_options());
-  if (command == Command::Check) add(gpu_check_options());
-  if (command == Command::Check || command == Command::Report) add(report_options());
-  if (command == Command::Prof) add(recording_options());
-  if (command == Command::Prof || command == Command::Report) add(view_options());
-  if (command == Command::Prof) add(other_nvprof_options());
-  if (command == Command::Report) add(comparison_options());
-  return options;
-}
-
 // CLI11 only gathers the values, as they were typed.
 CLI::Option* declare(CLI::App& app, const char* names, const char* value, const char* help) {
   if (value == nullptr) return app.add_flag(names)->description(help)->disable_flag_override();
@@ -188,16 +51,17 @@ const CLI::Option& declared(const CLI::App& app, std::string_view names) {
   return *app.get_option(std::string(names.substr(0, names.find(','))));
 }
 
-void add_command(CLI::App& app, Command command, const char* summary, const char* passed_on,
-                 const char* examples) {
-  CLI::App& added =
-      *app.add_subcommand(std::string(kCommands[static_cast<size_t>(command)]), summary);
-  added.group("Commands")->footer(examples)->formatter(std::make_shared<UsageFormatter>(passed_on));
-  for (const Option& option : options_of(command)) {
-    CLI::Option* known = declare(added, option.names, option.value, option.help);
-    if (option.help[0] == '\0') known->group("");
+void add_command(CLI::App& app, const CommandSyntax& syntax) {
+  CLI::App& added = *app.add_subcommand(syntax.name, syntax.summary);
+  added.group("Commands")
+      ->footer(fmt::format("{}\n\nExamples:\n{}", syntax.notes, syntax.examples))
+      ->formatter(std::make_shared<UsageFormatter>(syntax.operands));
+  for (const OptionGroup& group : syntax.groups) {
+    for (const Option& option : group.options) {
+      declare(added, option.names, option.value, option.help)->group(group.heading);
+    }
   }
-  if (command != Command::Check) return;
+  if (syntax.command != Command::Check) return;
   for (const SanitizerOption& option : sanitizer_options()) {
     declare(added, option.names, option.values, "")->group("");
   }
@@ -213,24 +77,22 @@ std::string option_name(const std::string& word, bool for_gdb) {
 // Returns how many words at the start are the command's name, our options and their values. As
 // `report` passes nothing on, its options may follow its files, and are moved to the front.
 size_t gather_own_words(const CLI::App& command, Words& words) {
-  const bool for_gdb = command.get_name() == "gdb";
+  const CommandSyntax& syntax = *find_command(command.get_name());
+  const bool for_gdb = syntax.command == Command::Gdb;
   size_t own = 1;
   for (size_t at = 1; at < words.size() && words[at] != "--";) {
     const std::string& word = words[at];
     if (!word.starts_with('-')) {
-      if (command.get_name() != "report") break;
+      if (syntax.passes_words_on()) break;
       ++at;
       continue;
     }
     const std::string name = option_name(word, for_gdb);
     const CLI::Option* option = command.get_option_no_throw(name);
     if (option == nullptr) {
-      if (for_gdb) break;
-      throw InputError(fmt::format(
-          "there is no option `{}`.\n  See `warpglass {} --help`.{}", word, words[0],
-          words[0] == "report" || words[0] == "init"
-              ? ""
-              : " The program's own options go after its name, and nvcc's in --nvcc-flags."));
+      if (!for_gdb) refuse_option(syntax, word.substr(0, word.find('=')));
+      refuse_if_mistyped(syntax, name);
+      break;
     }
     if (word == name + '=') throw InputError(fmt::format("{} needs a value after its =.", name));
     const bool has_next = name == word && option->get_items_expected_max() > 0;
@@ -258,9 +120,9 @@ void apply_sanitizer_options(Request& request, const CLI::App& check, bool is_ca
 }
 
 // In the order in which they were typed. Returns their names.
-Words apply_options(Request& request, Command command, const CLI::App& parsed) {
+Words apply_options(Request& request, const CommandSyntax& syntax, const CLI::App& parsed) {
   std::map<const CLI::Option*, Option> known;
-  for (const Option& option : options_of(command)) known[&declared(parsed, option.names)] = option;
+  for (const Option& option : syntax.options()) known[&declared(parsed, option.names)] = option;
   std::map<const CLI::Option*, size_t> times;
   Words names;
   for (const CLI::Option* option : parsed.parse_order()) {
@@ -293,8 +155,8 @@ bool is_attaching(const Words& gdb_words) {
 }
 
 Request make_request(const CLI::App& parsed, Words rest, bool as_sanitizer, bool as_nvprof) {
-  const auto command =
-      static_cast<Command>(std::ranges::find(kCommands, parsed.get_name()) - kCommands.begin());
+  const CommandSyntax& syntax = *find_command(parsed.get_name());
+  const Command command = syntax.command;
   Request request{.command = command, .workers = default_workers(), .words = std::move(rest)};
   const auto dashes = std::ranges::find(request.words, "--");
   if (dashes != request.words.end() &&
@@ -304,7 +166,7 @@ Request make_request(const CLI::App& parsed, Words rest, bool as_sanitizer, bool
   if (command == Command::Report) request.reporting = {.log = "-", .error_exitcode = 0};
   if (command == Command::Check) apply_sanitizer_options(request, parsed, as_sanitizer);
   request.profiling.is_nvprof = as_nvprof;
-  const Words given = apply_options(request, command, parsed);
+  const Words given = apply_options(request, syntax, parsed);
   if (command == Command::Prof || command == Command::Report) settle_profiling(request, given);
   if (command == Command::Gdb && is_attaching(request.words) &&
       (!request.remote.empty() || !gpu::why_no_gpu())) {
@@ -330,40 +192,44 @@ Request make_request(const CLI::App& parsed, Words rest, bool as_sanitizer, bool
 size_t gather_words_to_parse(CLI::App& app, Words& words) {
   if (words.empty()) throw InputError("a command is needed.\n\n" + app.help());
   const std::string& first = words[0];
-  if (std::ranges::count(kCommands, first) != 0) {
-    return gather_own_words(*app.get_subcommand(first), words);
+  if (find_command(first) != nullptr) return gather_own_words(*app.get_subcommand(first), words);
+  if (option_name(first, false) == kGenerateOption) return words.size();
+  if (app.get_option_no_throw(first) == nullptr) refuse_command(first);
+  return 1;
+}
+
+std::string generated(const std::string& kind) {
+  switch (choice({kGenerateOption, kind}, kGeneratedKinds)) {
+    case 0:
+      return manual_page(WARPGLASS_VERSION);
+    case 1:
+      return bash_completions();
+    case 2:
+      return zsh_completions();
+    default:
+      return fish_completions();
   }
-  if (app.get_option_no_throw(first) != nullptr) return 1;
-  throw InputError(
-      fmt::format("`{}` is not a command.\n  Say `warpglass run [options] PROGRAM`, or `check`, "
-                  "`prof` or `gdb` in place of `run`; see `warpglass --help`.",
-                  first));
+}
+
+// `warpglass help check` is `warpglass check --help`, and `warpglass version` is `--version`.
+void respell_questions(Words& words) {
+  if (words.empty() || (words[0] != "help" && words[0] != "version")) return;
+  words =
+      words.size() > 1 && words[0] == "help" ? Words{words[1], "--help"} : Words{"--" + words[0]};
 }
 
 }  // namespace
 
 std::optional<Request> parse_command_line(std::string_view called_as, Words words) {
-  CLI::App app("Runs, checks, profiles and debugs CUDA programs on a software GPU or a real one.",
-               "warpglass");
+  CLI::App app(kProductSummary, "warpglass");
   app.formatter(std::make_shared<UsageFormatter>("COMMAND ..."));
-  app.footer(kExamples);
+  app.footer(fmt::format("Examples:\n{}\n\n`warpglass COMMAND --help` lists a command's options.",
+                         general_examples()));
   app.set_version_flag("-v,--version", "warpglass " WARPGLASS_VERSION,
                        "Print the version and exit");
-  add_command(app, Command::Run, "Run a program or a .cu file", "PROGRAM [ARGS]", kRunExamples);
-  add_command(app, Command::Check, "Run one, and report its bugs", "PROGRAM [ARGS]",
-              kCheckExamples);
-  add_command(app, Command::Prof, "Run one, and say what is slow and why", "PROGRAM [ARGS]",
-              kProfExamples);
-  add_command(app, Command::Gdb, "Debug one in gdb", "[GDB ARGS]", kGdbExamples);
-  add_command(app, Command::Report, "Show, merge, compare or convert saved results", "FILE...",
-              kReportExamples);
-  add_command(app, Command::Init, "Write an IDE's launch settings", "IDE [PROGRAM]", kInitExamples);
-  add_command(app, Command::Serve, "Wait for warpglass gdb on another machine",
-              "[HOST]:PORT PROGRAM [ARGS]", kServeExamples);
-  add_command(app, Command::Doctor, "Say what is wrong with a set-up, and the fix",
-              "[PROGRAM | [USER@]HOST[:PORT]]", kDoctorExamples);
-  add_command(app, Command::Ui, "Open the workbench in a browser",
-              "[PROGRAM | FILE.cu | FOLDER | SAVED] [ARGS]", kUiExamples);
+  const CLI::Option& generate = *declare(app, kGenerateOption, kGeneratedKinds,
+                                         "Print the manual page, or a shell's completions");
+  for (const CommandSyntax& syntax : command_syntaxes()) add_command(app, syntax);
 
   Words typed = words;
   typed.emplace(typed.begin(), called_as);
@@ -379,6 +245,7 @@ std::optional<Request> parse_command_line(std::string_view called_as, Words word
       first != "-v" && first != "--version" &&
       (std::ranges::count(kSanitizerNames, name) != 0 || is_sanitizers_option(app, first));
   if (as_sanitizer) words.insert(words.begin(), "check");
+  respell_questions(words);
 
   const size_t own = gather_words_to_parse(app, words);
   try {
@@ -387,7 +254,12 @@ std::optional<Request> parse_command_line(std::string_view called_as, Words word
     app.exit(asked);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{}.\n  See `warpglass {} --help`.", error.what(), words[0]));
+    throw InputError(fmt::format("{}.\n  See `warpglass {}--help`.", error.what(),
+                                 find_command(words[0]) == nullptr ? "" : words[0] + ' '));
+  }
+  if (!generate.empty()) {
+    fmt::print("{}", generated(generate.results().back()));
+    return std::nullopt;
   }
   Request request = make_request(*app.get_subcommand(words[0]), {words.begin() + own, words.end()},
                                  as_sanitizer, as_nvprof);

@@ -13,8 +13,8 @@
 
 namespace wg::cli {
 
-// `called_as` is argv[0], and `words` are the rest. Nothing if they asked for the help or the
-// version, which has then been printed. Throws InputError.
+// `called_as` is argv[0], and `words` are the rest. Nothing if they asked for the help, the
+// version or --generate, whose answer has then been printed. Throws InputError.
 [[nodiscard]] std::optional<Request> parse_command_line(std::string_view called_as,
                                                         std::vector<std::string> words);
 

@@ -19,6 +19,7 @@
 #include "cli/program_run.h"
 #include "cli/setup.h"
 #include "cli/supervisor.h"
+#include "cli/syntax/syntax.h"
 #include "debug/gdb_session.h"
 #include "device/client_environment.h"
 #include "device/observer.h"
@@ -36,12 +37,6 @@ constexpr std::array<std::string_view, 30> kGdbOptionsWithValues = {
     "cd", "d", "directory", "D", "data-directory", "s", "symbols", "c", "core", "p", "pid",
     "t", "tty", "i", "interpreter", "annotate", "b", "l"};
 // clang-format on
-
-constexpr std::array<std::string_view, 18> kOwnOptions = {
-    "--gpu",          "--device",     "--kernel-name", "--kernel-name-exclude", "--launch-skip",
-    "--launch-count", "--check",      "--nan",         "--strict-volatile",     "--remote",
-    "--copy",         "-j",           "--jobs",        "--device-memory",       "--seed",
-    "--arch",         "--nvcc-flags", "--devices"};
 
 constexpr int kNoCudaStatus = 255;  // As compute-sanitizer has it.
 
@@ -89,7 +84,7 @@ ForwardedRun check_in_software(const Request& request, Command command, Supervis
 
 size_t find_gdb_operand(const std::vector<std::string>& words, size_t at) {
   for (; at < words.size() && words[at].starts_with('-'); ++at) {
-    if (std::ranges::count(kOwnOptions, words[at].substr(0, words[at].find('='))) != 0) {
+    if (find_command("gdb")->shows_option(words[at].substr(0, words[at].find('=')))) {
       throw InputError(
           fmt::format("`{}` is Warpglass's option, so it goes before gdb's own.", words[at]));
     }

@@ -13,6 +13,7 @@
 #include "cli/program_checkup.h"
 #include "cli/program_file.h"
 #include "cli/setup.h"
+#include "cli/terminal.h"
 #include "debug/remote/greeting.h"
 #include "error/error.h"
 #include "gpu/installation.h"
@@ -225,7 +226,7 @@ int doctor_command(const Request& request) {
   if (request.words.size() > 1) {
     throw InputError("`doctor` examines one thing at a time: a PROGRAM, or HOST[:PORT].");
   }
-  Checkup checkup;
+  Checkup checkup(takes_colour(STDOUT_FILENO));
   if (request.words.empty()) {
     check_this_machine(checkup);
   } else if (names_program(request.words[0])) {

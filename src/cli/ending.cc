@@ -9,11 +9,17 @@
 #include <new>
 #include <string>
 
+#include "cli/terminal.h"
+
 namespace wg::cli {
 
 void tell_user(std::string_view message) {
   const bool is_report = message.starts_with("error[") || message.starts_with("warning[");
-  const std::string text = (is_report ? "" : "warpglass: ") + std::string(message) + '\n';
+  std::string text = (is_report ? "" : "warpglass: ") + std::string(message) + '\n';
+  if (is_report && takes_colour(STDERR_FILENO)) {
+    text.insert(text.find(']') + 1, "\033[0m");
+    text.insert(0, message.starts_with("error") ? "\033[1;31m" : "\033[1;33m");
+  }
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 

@@ -1,31 +1,13 @@
 #include "cli/log.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cstdlib>
-
+#include "cli/terminal.h"
 #include "report/summary_text.h"
 #include "report/text.h"
 #include "report/wording.h"
 
 namespace wg::cli {
-namespace {
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-}  // namespace
-
-bool is_capable_terminal(int descriptor) {
-  return isatty(descriptor) != 0 && variable("TERM") != "dumb";
-}
-
-bool takes_colour(int descriptor) {
-  return is_capable_terminal(descriptor) && variable("NO_COLOR").empty();
-}
 
 Log::Log(const OutputFile& file, const Reporting& reporting)
     : file_(file), reporting_(reporting), colour_(takes_colour(file.stream())) {

@@ -31,9 +31,4 @@ class Log {
   std::vector<uint64_t> counts_shown_;  // For each finding that has been shown.
 };
 
-// Whether escape sequences may be written to it.
-[[nodiscard]] bool is_capable_terminal(int descriptor);
-// The same, unless the user has turned colours off.
-[[nodiscard]] bool takes_colour(int descriptor);
-
 }  // namespace wg::cli

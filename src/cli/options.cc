@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "cli/terminal.h"
 #include "cli/words.h"
 #include "device/server.h"
 #include "error/error.h"
@@ -79,26 +80,32 @@ void set_output(Request& request, const Given& given) {
   request.reporting.outputs[format] = given.text;
 }
 
+constexpr const char* kColours = "auto|always|never";  // In the enumerators' order.
+constexpr Option kColourOptions[] = {
+    {"--color", kColours, "Colour the text (auto: at a terminal, unless NO_COLOR is set)",
+     [](Request&, const Given& given) { choose_colour(Colour(choice(given, kColours))); }},
+};
+
 constexpr Option kDeviceOptions[] = {
     {"-j,--jobs", "N", "Worker threads (default: one a core; under gdb, one)",
      [](Request& to, const Given& given) {
        to.workers = number_between({"-j", given.text}, 1, kMaxWorkers);
      }},
-    {"--seed", "N", "Another legal schedule of the threads (default: 0)",
+    {"--seed", "N", "Choose another legal schedule of the threads (default: 0)",
      [](Request& to, const Given& given) { to.seed = whole_number(given); }},
     {"--arch", "sm_XX", "The device to present (default: sm_90)",
      [](Request& to, const Given& given) { to.architecture = architecture(given); }},
     {"--devices", "N", "How many devices to present (default: 1)", set_devices},
     {"--device-memory", "SIZE", "The most that a process may allocate, such as 512M",
      [](Request& to, const Given& given) { to.device_memory = size(given); }},
-    {"--nvcc-flags", "FLAGS", "More options for compiling a .cu file",
+    {"--nvcc-flags", "FLAGS", "More options for compiling a .cu file; repeatable",
      [](Request& to, const Given& given) {
        std::ranges::move(split_words(given.text), std::back_inserter(to.nvcc_flags));
      }},
 };
 
 constexpr Option kRemoteOptions[] = {
-    {"--remote", "[USER@]HOST", "Do it on that machine, over ssh",
+    {"--remote", "[USER@]HOST", "Run on that machine, over ssh",
      [](Request& to, const Given& given) {
        if (given.text.empty() || given.text.starts_with('-')) given.refuse("[USER@]HOST");
        to.remote = given.text;
@@ -123,7 +130,7 @@ constexpr Option kCheckerOptions[] = {
 constexpr Option kCheckOptions[] = {
     {"--timeout", "SECONDS", "End a launch that takes longer, as a hang",
      [](Request& to, const Given& given) { to.checks.timeout_seconds = seconds(given); }},
-    {"--max-instructions", "N", "End a launch whose warps run more, as a hang",
+    {"--max-instructions", "N", "End a launch whose warps run more instructions, as a hang",
      [](Request& to, const Given& given) { to.checks.max_instructions = whole_number(given); }},
     {"--kernel-name,--kernel", "NAME", "Check only such kernels; * is any text; repeatable",
      [](Request& to, const Given& given) { to.reporting.kernels.include(given.text); }},
@@ -137,8 +144,8 @@ constexpr Option kCheckOptions[] = {
 
 constexpr Option kReportOptions[] = {
     {"--json", "FILE", "Save the report as JSON", set_output<Format::Json>},
-    {"--sarif", "FILE", "Save it as SARIF 2.1.0", set_output<Format::Sarif>},
-    {"--log-file", "FILE", "Write its text there",
+    {"--sarif", "FILE", "Save the report as SARIF 2.1.0", set_output<Format::Sarif>},
+    {"--log-file", "FILE", "Write the text there",
      [](Request& to, const Given& given) { to.reporting.log = given.text; }},
     {"--suppressions", "FILE", "Leave out the findings that it describes; repeatable",
      [](Request& to, const Given& given) { to.reporting.suppression_files.push_back(given.text); }},
@@ -161,7 +168,7 @@ constexpr Option kWorkbenchOptions[] = {
      [](Request& to, const Given&) { to.workbench.opens_browser = false; }},
     {"--build", "COMMAND", "A shell command that builds the program (default: make or CMake)",
      [](Request& to, const Given& given) { to.workbench.build = given.text; }},
-    {"--lessons", "FOLDER", "Offer its lessons too; repeatable",
+    {"--lessons", "FOLDER", "Offer that folder's lessons too; repeatable",
      [](Request& to, const Given& given) { to.workbench.lesson_folders.push_back(given.text); }},
 };
 
@@ -176,6 +183,14 @@ uint64_t whole_number(const Given& given) {
   given.refuse("a whole number from 0 to 2^64-1");
 }
 
+size_t choice(const Given& given, std::string_view choices) {
+  const std::vector<std::string_view> all = parts_of(choices, '|');
+  const size_t at = std::ranges::find(all, given.text) - all.begin();
+  if (at == all.size()) given.refuse(fmt::format("one of {}", choices));
+  return at;
+}
+
+std::span<const Option> colour_options() { return kColourOptions; }
 std::span<const Option> device_options() { return kDeviceOptions; }
 std::span<const Option> remote_options() { return kRemoteOptions; }
 std::span<const Option> check_options() { return kCheckOptions; }

@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <thread>
 
-#include "cli/log.h"
+#include "cli/terminal.h"
 #include "report/function_name.h"
 #include "report/wording.h"
 

@@ -4,7 +4,7 @@ warpglass_layer(forward USES device
 
 # It has no symbols, so that under gdb a name means only the kernel's.
 add_executable(warpglass-replay capture/replay.cc)
-target_link_libraries(warpglass-replay PRIVATE wg_forward static::fmt cuda::headers)
+target_link_libraries(warpglass-replay PRIVATE wg_forward static::fmt cuda::headers older_glibc)
 target_link_options(warpglass-replay PRIVATE -s -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 set_target_properties(warpglass-replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPGLASS_LIB_DIR})
 install(TARGETS warpglass-replay RUNTIME DESTINATION lib/warpglass)

@@ -9,20 +9,30 @@ namespace wg::remote {
 
 class Checkup {
  public:
-  void ok(std::string_view fact) { print("ok       ", fact); }
+  explicit Checkup(bool colour = false) : colour_(colour) {}
+
+  void ok(std::string_view fact) { print(kGreen, "ok       ", fact); }
   // Something is missing that only some uses need.
-  void note(std::string_view fact, std::string_view fix = {}) { print("note     ", fact, fix); }
+  void note(std::string_view fact, std::string_view fix = {}) {
+    print(kYellow, "note     ", fact, fix);
+  }
   void problem(std::string_view fact, std::string_view fix = {}) {
     has_problems_ = true;
-    print("problem  ", fact, fix);
+    print(kRed, "problem  ", fact, fix);
   }
 
   [[nodiscard]] bool has_problems() const { return has_problems_; }
 
  private:
-  static void print(std::string text, std::string_view fact, std::string_view fix = {}) {
+  static constexpr const char* kGreen = "\033[1;32m";
+  static constexpr const char* kYellow = "\033[1;33m";
+  static constexpr const char* kRed = "\033[1;31m";
+
+  void print(const char* look, std::string text, std::string_view fact,
+             std::string_view fix = {}) const {
     const std::string body = std::string(fact).append(fix.empty() ? "" : "\nfix: ").append(fix);
     const std::string margin(text.size(), ' ');
+    if (colour_) text = look + text + "\033[0m";
     for (const char letter : body) {
       text += letter;
       if (letter == '\n') text += margin;
@@ -31,6 +41,7 @@ class Checkup {
     std::fflush(stdout);
   }
 
+  bool colour_;
   bool has_problems_ = false;
 };
 

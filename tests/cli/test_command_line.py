@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import Warpglass
+from harness import CudaCompiler, Warpglass
+from harness.help import helps
 
 
 def test_version(warpglass: Warpglass) -> None:
@@ -18,9 +19,9 @@ def test_version(warpglass: Warpglass) -> None:
     ("words", "usage"),
     [
         (["--help"], "warpglass [options] COMMAND"),
+        (["help"], "warpglass [options] COMMAND"),
         (["run", "-h"], "warpglass run [options] PROGRAM [ARGS]"),
-        (["check", "--help"], "warpglass check [options] PROGRAM [ARGS]"),
-        (["report", "--help"], "warpglass report [options] FILE..."),
+        (["help", "report"], "warpglass report [options] FILE..."),
         (["gdb", "--help"], "warpglass gdb [options] [GDB ARGS]"),
     ],
 )
@@ -28,7 +29,33 @@ def test_help(warpglass: Warpglass, words: list[str], usage: str) -> None:
     done = warpglass(*words)
     assert (done.returncode, done.stderr) == (0, "")
     assert usage in done.stdout
-    assert "Examples:" in done.stdout
+
+
+def test_each_help_has_an_example(warpglass: Warpglass) -> None:
+    for command, text in helps(warpglass).items():
+        assert f"\nExamples:\n  warpglass {command}" in text
+
+
+@pytest.mark.parametrize(
+    ("options", "variables", "has_colour"),
+    [
+        ([], {}, False),
+        (["--color", "always"], {"NO_COLOR": "1"}, True),
+        (["--color=always", "--color=never"], {}, False),
+    ],
+)
+def test_colour(
+    warpglass: Warpglass,
+    compile_cuda: CudaCompiler,
+    options: list[str],
+    variables: dict[str, str],
+    has_colour: bool,
+) -> None:
+    flags = ("-w", "-arch=compute_90", "-g", "-lineinfo", "-DBUG")  # As test_cases.py has them.
+    faulty = compile_cuda(min(Path(__file__).parent.glob("cases/assert_*.cu")), *flags)
+    for command in ("run", "check", "prof", "doctor"):
+        done = warpglass(command, *options, faulty, env=variables)
+        assert ("\x1b[" in done.stdout + done.stderr) == has_colour, command
 
 
 @pytest.mark.parametrize(
@@ -36,6 +63,19 @@ def test_help(warpglass: Warpglass, words: list[str], usage: str) -> None:
     [
         ([], "a command is needed"),
         (["./app"], "`./app` is not a command"),
+        (["./app"], "Say `warpglass run ./app`"),
+        (["chekc", "true"], "Did you mean `check`?"),
+        (["profile", "true"], "Did you mean `prof`?"),
+        (["debug", "true"], "Did you mean `gdb`?"),
+        (["frob"], "The commands are `run`, `check`,"),
+        (["--gpu", "run", "true"], "Options go after the command"),
+        (["check", "--supress=a", "true"], "Did you mean `--suppressions`?"),
+        (["run", "-gpu", "true"], "Did you mean `--gpu`?"),
+        (["run", "--json", "a", "true"], "is an option of `check`, `prof` and `report`"),
+        (["run", "-O2", "a.cu"], "no option `-O2`.\n  The program's own options go after"),
+        (["gdb", "--chek", "true"], "Did you mean `--check`?"),
+        (["run", "--color", "true"], "--color needs one of auto|always|never"),
+        (["--generate", "csh"], "--generate needs one of man|bash|zsh|fish"),
         (["run"], "which program"),
         (["run", "-j2"], "which program"),
         (["run", "-j"], "--jobs"),
@@ -50,6 +90,7 @@ def test_help(warpglass: Warpglass, words: list[str], usage: str) -> None:
         (["run", "--nvcc-flags", "'-O2", "a.cu"], "quote is left open"),
         (["run", "--device", "1", "true"], "--device picks a real GPU"),
         (["gdb", "-q", "true", "input.txt"], "say `warpglass gdb --args true input.txt`"),
+        (["gdb", "-q", "--kernel", "k", "true"], "`--kernel` is Warpglass's option"),
         (["gdb", "-q", "--seed", "2", "true"], "`--seed` is Warpglass's option"),
     ],
 )

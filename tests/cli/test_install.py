@@ -72,6 +72,18 @@ def test_needs_only_the_c_library(warpglass: Warpglass, tmp_path: Path) -> None:
     assert needed <= {"libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2", "libcuda.so.1"}
 
 
+def test_make_install_has_the_manual_and_completions(warpglass: Warpglass, tmp_path: Path) -> None:
+    installed = install(warpglass, tmp_path, "tree")
+    for kind, name in {
+        "man": "man/man1/warpglass.1",
+        "bash": "bash-completion/completions/warpglass",
+        "zsh": "zsh/site-functions/_warpglass",
+        "fish": "fish/vendor_completions.d/warpglass.fish",
+    }.items():
+        path = installed.path.parents[1] / "share" / name
+        assert path.read_text() == installed("--generate", kind).stdout != ""
+
+
 def test_demo(warpglass: Warpglass) -> None:
     done = warpglass.run("examples/histogram.cu", cwd=ROOT)
     assert (done.returncode, done.stderr) == (0, "")

@@ -131,7 +131,7 @@ def test_limits_end_a_runaway_kernel(warpglass: Warpglass, bugs: Path, limit: st
         (["--kernel-name", "regex=("], "no valid regular expression"),
         (["--kernel-name", "name=blur"], "unknown key `name`"),
         (["--json="], "--json needs a value"),
-        (["--races"], "no option `--races`.\n  See `warpglass check --help`"),
+        (["--races"], "`check` has no option `--races`"),
     ],
 )
 def test_bad_option(warpglass, options, message) -> None:

@@ -29,7 +29,7 @@ constexpr Option kCaptureOptions[] = {
      }},
     {"--capture-skip", "N", "Pass over the first N such launches",
      [](Request& to, const Given& given) { to.gpu.captures.launches.skip = whole_number(given); }},
-    {"--capture-count", "N", "Save N of them (default: 1; 0 for all)",
+    {"--capture-count", "N", "Save N such launches (default: 1; 0 for all)",
      [](Request& to, const Given& given) { to.gpu.captures.launches.count = whole_number(given); }},
     {"--capture-on-error", nullptr, "With --gpu: save a launch that faults or has an error",
      [](Request& to, const Given&) { to.gpu.captures.on_error = true; }},
@@ -42,23 +42,21 @@ constexpr Option kLaunchOptions[] = {
      [](Request& to, const Given& given) { to.reporting.kernels.include(given.text); }},
     {"--kernel-name-exclude", "NAME", "Never stop in such kernels; repeatable",
      [](Request& to, const Given& given) { to.reporting.kernels.exclude(given.text); }},
-    {"--launch-skip", "N", "Nor in the first N launches of the chosen kernels",
+    {"--launch-skip", "N", "Do not stop in the first N launches of the chosen kernels",
      [](Request& to, const Given& given) { to.reporting.launch_skip = whole_number(given); }},
     {"--launch-count", "N", "Stop only in N launches after those (default: all)",
      [](Request& to, const Given& given) { to.reporting.launch_count = whole_number(given); }},
 };
 
 constexpr Option kGpuCheckOptions[] = {
-    {"--gpu-checks", "WHICH",
-     "With --gpu: `memory` for bounds, frees and alignment alone (default: all)",
+    {"--gpu-checks", "memory|all", "With --gpu: `memory` is only bounds, frees and alignment",
      [](Request& to, const Given& given) {
        if (given.text != "memory" && given.text != "all") given.refuse("`memory` or `all`");
        to.gpu.checks.checks_memory_only = given.text == "memory";
      }},
-    {"--second-look", "N",
-     "With --gpu: also check N launches of each kernel in software (default: 1)",
+    {"--second-look", "N", "Also check N launches of each kernel in software (default: 1)",
      [](Request& to, const Given& given) { to.gpu.checks.second_looks = whole_number(given); }},
-    {"--second-look-threads", "N", "Only launches of at most N threads (default: 65536)",
+    {"--second-look-threads", "N", "Do that only up to N threads a launch (default: 65536)",
      [](Request& to, const Given& given) {
        to.gpu.checks.second_look_threads = whole_number(given);
      }},

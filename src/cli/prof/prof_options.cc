@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "cli/words.h"
 #include "error/error.h"
 
 namespace wg::cli {
@@ -13,23 +14,6 @@ namespace {
 
 using Modes = profile::nvprof::Modes;
 using profile::Metric;
-
-std::vector<std::string_view> parts_of(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t end = 0; end != text.npos; text.remove_prefix(end + 1)) {
-    end = text.find(separator);
-    parts.push_back(text.substr(0, end));
-  }
-  return parts;
-}
-
-// Its position among the `choices`, which bars separate.
-size_t choice(const Given& given, std::string_view choices) {
-  const std::vector<std::string_view> all = parts_of(choices, '|');
-  const size_t at = std::ranges::find(all, given.text) - all.begin();
-  if (at == all.size()) given.refuse(fmt::format("one of {}", choices));
-  return at;
-}
 
 bool is_on(const Given& given) { return choice(given, "on|off") == 0; }
 
@@ -114,7 +98,7 @@ constexpr Option kRecordingOptions[] = {
      set<&Profiling::gpu, Profiling::Gpu::Software>},
     {"--profile-from-start", "on|off", "If off, wait for cudaProfilerStart",
      [](Request& to, const Given& given) { to.profiling.from_start = is_on(given); }},
-    {"--profile-api-trace", "WHICH", "The API calls to keep: none, runtime, driver or all",
+    {"--profile-api-trace", "none|runtime|driver|all", "The API calls to keep (default: all)",
      [](Request& to, const Given& given) {
        const size_t which = choice(given, "none|runtime|driver|all");
        to.profiling.keeps_runtime_calls = (which & 1) != 0;
@@ -128,7 +112,7 @@ constexpr Option kRecordingOptions[] = {
     {"--query-metrics", nullptr, "List the metrics", set<&Profiling::lists_metrics, true>},
     {"--query-events", nullptr, "List the events", set<&Profiling::lists_events, true>},
     {"--json", "FILE", "Save all of the profile as JSON", set_output<ProfileFormat::Json>},
-    {"--log-file", "FILE", "Write its text there",
+    {"--log-file", "FILE", "Write the text there, not to stderr",
      [](Request& to, const Given& given) {
        to.reporting.log = given.text == "%1"   ? "-"
                           : given.text == "%2" ? "/dev/stderr"
@@ -141,10 +125,10 @@ constexpr Option kRecordingOptions[] = {
 constexpr Option kViewOptions[] = {
     {"--html", "FILE", "Save a profile as one self-contained page",
      set_output<ProfileFormat::Page>},
-    {"--trace", "FILE", "Save its timeline for Perfetto", set_trace},
+    {"--trace", "FILE", "Save a profile's timeline for Perfetto", set_trace},
     {"--lines", nullptr, "Show every count of every source line",
      set<&Profiling::shows_lines, true>},
-    {"--kernels", "NAME", "Count only such kernels, or CONTEXT:STREAM:NAME:INVOCATION",
+    {"--kernels", "NAME", "Count only kernels that match; also CONTEXT:STREAM:NAME:INVOCATION",
      [](Request& to, const Given& given) {
        to.profiling.scopes.push_back({KernelPath(given.text)});
      }},
@@ -155,16 +139,16 @@ constexpr Option kViewOptions[] = {
      [](Request& to, const Given&) { to.profiling.style.csv = true; }},
     {"-s,--print-summary", nullptr, "Show nvprof's summary",
      set_modes<&Modes::gpu_summary, &Modes::api_summary>},
-    {"--print-gpu-summary", nullptr, "Its kernels and copies alone",
+    {"--print-gpu-summary", nullptr, "Show only its kernels and copies",
      set_modes<&Modes::gpu_summary>},
-    {"--print-api-summary", nullptr, "Its API calls alone", set_modes<&Modes::api_summary>},
-    {"--print-summary-per-gpu", nullptr, "The same for each GPU",
+    {"--print-api-summary", nullptr, "Show only its API calls", set_modes<&Modes::api_summary>},
+    {"--print-summary-per-gpu", nullptr, "Show nvprof's summary for each GPU",
      set_modes<&Modes::gpu_summary, &Modes::api_summary, &Modes::summary_per_gpu>},
     {"--print-gpu-trace", nullptr, "Show each kernel and copy", set_modes<&Modes::gpu_trace>},
     {"--print-api-trace", nullptr, "Show each API call", set_modes<&Modes::api_trace>},
     {"-m,--metrics", "NAMES", "Show nvprof's metrics of those names, or all", add_metrics<false>},
-    {"-e,--events", "NAMES", "Show its events", add_metrics<true>},
-    {"-u,--normalized-time-unit", "UNIT", "Of its times: s, ms, us, ns, col or auto",
+    {"-e,--events", "NAMES", "Show nvprof's events of those names, or all", add_metrics<true>},
+    {"-u,--normalized-time-unit", "auto|col|s|ms|us|ns", "The unit of nvprof's times",
      [](Request& to, const Given& given) {
        to.profiling.style.unit =
            static_cast<profile::Style::Unit>(choice(given, "auto|col|s|ms|us|ns"));

@@ -7,8 +7,8 @@
 
 #include "assets/assets.h"
 #include "cli/ending.h"
-#include "cli/log.h"
 #include "cli/prof/views.h"
+#include "cli/terminal.h"
 #include "error/error.h"
 #include "profile/file/packed.h"
 #include "profile/file/trace.h"

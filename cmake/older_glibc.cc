@@ -4,13 +4,12 @@
 
 #include <cerrno>
 #include <cstdint>
-
-#include "error/error.h"
+#include <cstdlib>
 
 extern "C" void arc4random_buf(void* buffer, size_t size) noexcept {
   for (size_t have = 0; have < size;) {
     const ssize_t count = getrandom(static_cast<char*>(buffer) + have, size - have, 0);
-    WG_INVARIANT(count >= 0 || errno == EINTR);
+    if (count < 0 && errno != EINTR) std::abort();
     if (count > 0) have += count;
   }
 }
