@@ -25,6 +25,8 @@ foreach(layer IN LISTS WARPGLASS_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()
 
+include(cmake/Packaging.cmake)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

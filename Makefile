@@ -5,6 +5,7 @@
 #   make test      builds everything, and runs the tests
 #   make bench     times the workloads against plain C++ and PoCL, and the debugger
 #   make install   copies it to PREFIX
+#   make package   makes a .deb and a tarball in build/packages
 
 PREFIX ?= $(HOME)/.local
 JOBS ?= $(shell nproc)
@@ -13,7 +14,7 @@ CMAKE_FLAGS ?=
 SHELL := bash
 export PREFIX
 
-.PHONY: all demo test bench install clean configure
+.PHONY: all demo test bench install package clean configure
 
 all: configure
 	cmake --build --preset default -j $(JOBS) --target warpglass
@@ -33,6 +34,10 @@ bench: all
 
 install: all
 	cmake --install build --prefix "$${PREFIX/#\~/$$HOME}"
+
+package: all
+	@scripts/install-packages dpkg-dev file
+	cpack --config build/CPackConfig.cmake
 
 clean:
 	rm -rf build

@@ -10,9 +10,10 @@ install(DIRECTORY python/ DESTINATION lib/warpglass/gdb FILES_MATCHING PATTERN *
 set_source_files_properties(stub.cc PROPERTIES
                             COMPILE_DEFINITIONS WARPGLASS_VERSION="${PROJECT_VERSION}")
 
-# With this copy, `serve` works on a machine that has no gdbserver.
+# With this copy, `serve` works on a machine that has no gdbserver. The packages leave it out,
+# because whoever passes on a gdbserver owes its source under the GPL.
 find_program(WARPGLASS_GDBSERVER gdbserver HINTS /usr/bin)
 if(WARPGLASS_GDBSERVER)
   configure_file(${WARPGLASS_GDBSERVER} ${WARPGLASS_LIB_DIR}/gdbserver COPYONLY)
-  install(PROGRAMS ${WARPGLASS_LIB_DIR}/gdbserver DESTINATION lib/warpglass)
+  install(PROGRAMS ${WARPGLASS_LIB_DIR}/gdbserver DESTINATION lib/warpglass COMPONENT unpackaged)
 endif()
