@@ -1,23 +1,17 @@
-# The names of CUDA's entry points and the texts of its errors come from the installed toolkit.
-find_library(CUDA_STATIC_RUNTIME libcudart_static.a
-             HINTS ${CUDA_INCLUDE_DIR}/../lib ${CUDA_INCLUDE_DIR}/../lib64 REQUIRED)
+# The names of CUDA's entry points and of the driver's errors come from the installed toolkit.
 add_custom_command(
   OUTPUT entry_points.inc driver_errors.inc
   COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DRUNTIME=${CUDA_STATIC_RUNTIME}
           -DINCLUDE=${CUDA_INCLUDE_DIR} -DOUTPUT=entry_points.inc -DERRORS=driver_errors.inc
           -P ${CMAKE_CURRENT_SOURCE_DIR}/toolkit/entry_points.cmake
   DEPENDS toolkit/entry_points.cmake ${CUDA_STATIC_RUNTIME} VERBATIM)
-add_executable(list_errors toolkit/list_errors.cc)
-target_link_libraries(list_errors PRIVATE cuda::headers ${CUDA_STATIC_RUNTIME} Threads::Threads
-                      ${CMAKE_DL_LIBS})
-add_custom_command(OUTPUT errors.inc COMMAND list_errors > errors.inc)
 
 file(GLOB checked CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} checked/*.cc)
 file(GLOB forwarding CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} forwarding/*.cc)
 warpglass_layer(client USES ir wire LINKS cuda::headers Threads::Threads
-                EXCLUDE toolkit/list_errors.cc entry_points.cc unchecked.cc untimed.cc
-                        profiled/stopwatch.cc ${checked} ${forwarding})
-target_sources(wg_client PRIVATE errors.inc driver_errors.inc)
+                EXCLUDE entry_points.cc unchecked.cc untimed.cc profiled/stopwatch.cc
+                        ${checked} ${forwarding})
+target_sources(wg_client PRIVATE driver_errors.inc)
 target_include_directories(wg_client PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 # A call is named by the outermost of its frames in this library, so that one has to stay.
 target_compile_options(wg_client PRIVATE -fno-optimize-sibling-calls

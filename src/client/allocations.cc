@@ -62,6 +62,18 @@ std::optional<wire::Allocation> Allocations::find(wire::Address address) {
   return found.allocation;
 }
 
+void Allocations::set_synchronous(const wire::Allocation& allocation, bool is_synchronous) {
+  const std::lock_guard lock(mutex_);
+  synchronous_.erase(allocation.address + allocation.size);
+  if (is_synchronous) synchronous_[allocation.address + allocation.size] = allocation.address;
+}
+
+bool Allocations::is_synchronous(wire::Address address) {
+  const std::lock_guard lock(mutex_);
+  const auto found = synchronous_.upper_bound(address);
+  return found != synchronous_.end() && found->second <= address;
+}
+
 void Allocations::map(const wire::Allocation& allocation) {
   if (allocation.kind == wire::MemoryKind::Registered) {
     return share_host_pages(allocation.address, allocation.size);
@@ -80,6 +92,7 @@ void Allocations::map(const wire::Allocation& allocation) {
 
 void Allocations::unmap(const wire::Allocation& allocation) {
   witness::on_unmap(allocation);
+  synchronous_.erase(allocation.address + allocation.size);
   if (allocation.kind == wire::MemoryKind::Registered) {
     return unshare_host_pages(allocation.address, allocation.size);
   }

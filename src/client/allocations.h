@@ -25,6 +25,11 @@ class Allocations {
   // Nothing for an address in no live allocation.
   [[nodiscard]] std::optional<wire::Allocation> find(wire::Address address);
 
+  // CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: copies and fills of it that name no stream end in their
+  // calls.
+  void set_synchronous(const wire::Allocation& allocation, bool is_synchronous);
+  [[nodiscard]] bool is_synchronous(wire::Address address);
+
  private:
   struct Entry {
     wire::Allocation allocation;
@@ -37,6 +42,7 @@ class Allocations {
   std::mutex mutex_;
   std::map<wire::Address, Entry> entries_;
   std::map<wire::Address, uint64_t> mapping_users_;
+  std::map<wire::Address, wire::Address> synchronous_;  // Beginnings by end.
 };
 
 Allocations& allocations();

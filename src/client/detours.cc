@@ -5,12 +5,25 @@
 #include "client/object_file.h"
 #include "client/refusals.h"
 #include "client/vendor_calls.h"
+#include "wire/pages.h"
 #include "wire/vendor_libraries.h"
 
 namespace wg::client {
 namespace {
 
-constexpr uintptr_t kCodePageBytes = 4096;
+int protection_at(const dl_phdr_info& object, uint64_t address) {
+  int protection = PROT_READ;
+  for (const Elf64_Phdr& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+    const uint64_t begin = object.dlpi_addr + segment.p_vaddr;
+    const uint64_t end = begin + segment.p_memsz;
+    if (address < begin || address >= end) continue;
+    if (segment.p_type == PT_GNU_RELRO && address < wire::page_below(end)) return PROT_READ;
+    if (segment.p_type != PT_LOAD) continue;
+    if ((segment.p_flags & PF_W) != 0) protection |= PROT_WRITE;
+    if ((segment.p_flags & PF_X) != 0) protection |= PROT_EXEC;
+  }
+  return protection;
+}
 
 std::string function_at(const dl_phdr_info& object, uint64_t offset) {
   const ObjectFile file(object);
@@ -60,8 +73,17 @@ bool takes_detour(const ObjectFile& file, const Elf64_Sym& symbol) {
   return symbol.st_value + sizeof(Detour) <= section.sh_addr + section.sh_size;
 }
 
+bool overwrite(const dl_phdr_info& object, uint64_t& word, uint64_t value) {
+  const auto address = reinterpret_cast<uintptr_t>(&word);
+  const int protection = protection_at(object, address);
+  void* page = reinterpret_cast<void*>(wire::page_below(address));
+  if (mprotect(page, wire::kPageBytes, protection | PROT_WRITE) != 0) return false;
+  word = value;
+  return mprotect(page, wire::kPageBytes, protection) == 0;
+}
+
 void protect(const dl_phdr_info& object, uint64_t begin, uint64_t end, int protection) {
-  begin = begin / kCodePageBytes * kCodePageBytes;
+  begin = wire::page_below(begin);
   if (mprotect(reinterpret_cast<void*>(object.dlpi_addr + begin), end - begin, protection) != 0) {
     refuse_unpatchable(name_of(object));
   }

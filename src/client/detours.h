@@ -21,6 +21,9 @@ using Detour = std::array<unsigned char, 12>;
 // Whether the symbol is a function with room for one.
 [[nodiscard]] bool takes_detour(const ObjectFile& file, const Elf64_Sym& symbol);
 
+// Changes a word of the object, even where the loader has protected it. False if it cannot.
+bool overwrite(const dl_phdr_info& object, uint64_t& word, uint64_t value);
+
 // Gives the pages from `begin` to `end` in the object that protection, or ends the process.
 void protect(const dl_phdr_info& object, uint64_t begin, uint64_t end, int protection);
 

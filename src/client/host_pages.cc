@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,14 +16,15 @@
 
 #include "client/api_call.h"
 #include "client/refusals.h"
-#include "client/transfers.h"
+#include "wire/files.h"
+#include "wire/pages.h"
 
 namespace wg::client {
 namespace {
 
 using wire::Address;
-
-constexpr uint64_t kPageBytes = 4096;
+using wire::page_above;
+using wire::page_below;
 
 struct Pages {
   Address begin = 0;
@@ -44,8 +46,6 @@ SharedPages& shared();
 
 // The pages of a range that no other range uses.
 Pages pages_of_its_own(Address address, uint64_t size) {
-  const auto page_below = [](Address byte) { return byte / kPageBytes * kPageBytes; };
-  const auto page_above = [&](Address byte) { return page_below(byte + kPageBytes - 1); };
   const auto& ranges = shared().ranges;
   Pages pages{page_below(address), page_above(address + size)};
   const auto next = ranges.lower_bound(address);
@@ -78,7 +78,7 @@ std::vector<Pages> mapped_parts(const Pages& pages, char sharing) {
 
 // The pages may hold the caller's own stack, which must not change between the copy and the swap.
 [[gnu::noinline]] bool swap_far_down_the_stack(bool (*swap)(Pages, int), Pages pages, int file) {
-  auto* gap = static_cast<volatile char*>(alloca(2 * kPageBytes));
+  auto* gap = static_cast<volatile char*>(alloca(2 * wire::kPageBytes));
   *gap = 0;
   const bool swapped = swap(pages, file);
   *gap = 1;
@@ -86,7 +86,10 @@ std::vector<Pages> mapped_parts(const Pages& pages, char sharing) {
 }
 
 [[gnu::noinline]] bool swap_in_file(Pages pages, int file) {
-  return write_pages(file, pages.begin, pages.start(), pages.size()) &&
+  // Unseen by AddressSanitizer, since whole pages hold bytes of no object.
+  const auto write = [](auto... arguments) { return syscall(SYS_pwrite64, arguments...); };
+  return wire::transfer_all(write, file, pages.begin, static_cast<char*>(pages.start()),
+                            pages.size()) &&
          mmap(pages.start(), pages.size(), pages.protection, MAP_SHARED | MAP_FIXED, file,
               static_cast<off_t>(pages.begin)) != MAP_FAILED;
 }
@@ -94,7 +97,7 @@ std::vector<Pages> mapped_parts(const Pages& pages, char sharing) {
 [[gnu::noinline]] bool swap_in_private_copy(Pages pages, int file) {
   void* copy =
       mmap(nullptr, pages.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return copy != MAP_FAILED && read_file(file, pages.begin, copy, pages.size()) &&
+  return copy != MAP_FAILED && wire::read_file(file, pages.begin, copy, pages.size()) &&
          mprotect(copy, pages.size(), pages.protection) == 0 &&
          mremap(copy, pages.size(), pages.size(), MREMAP_MAYMOVE | MREMAP_FIXED, pages.start()) !=
              MAP_FAILED;

@@ -19,8 +19,7 @@ using HostCall = std::function<void(wire::Error)>;
 // The same, with all that the device says.
 using Errand = std::function<void(const wire::HostCallDue&)>;
 
-template <class Request, class... Those>
-inline constexpr bool kIsOneOf = (std::is_same_v<Request, Those> || ...);
+using wire::kIsOneOf;
 
 // The requests whose place a checker may have to show, or whose work a profiler times.
 template <class Request>
@@ -28,7 +27,7 @@ inline constexpr bool kNamesItsCall =
     kIsOneOf<Request, wire::Allocate, wire::AllocateFromPool, wire::RegisterHost, wire::Free,
              wire::FreeInOrder, wire::CloseMemory, wire::Reset, wire::Copy, wire::Fill, wire::Write,
              wire::CreateTexture, wire::DestroyTexture, wire::UnmapRange, wire::SetRangeAccess,
-             wire::Borrow, wire::Launch, wire::LaunchGraph>;
+             wire::Borrow, wire::Launch, wire::LaunchGraph, wire::UseValue>;
 
 // Thread-safe.
 class Session {

@@ -1,15 +1,12 @@
 #include "client/transfers.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstring>
 
 #include "client/allocations.h"
 #include "client/api_call.h"
 #include "client/handles.h"
 #include "client/seams.h"
+#include "wire/files.h"
 
 namespace wg::client {
 namespace {
@@ -74,8 +71,8 @@ bool move_bytes(Session& session, const Place& device, MemoryKind kind, uint64_t
     const int store = session.descriptors().store.get();
     wire::for_each_run(device, pageable, extent, [&](uint64_t a, uint64_t b, uint64_t size) {
       void* host = pointer_from(pageable.address + b);
-      copied = copied && (inward ? write_file(store, offset + a, host, size)
-                                 : read_file(store, offset + a, host, size));
+      copied = copied && (inward ? wire::write_file(store, offset + a, host, size)
+                                 : wire::read_file(store, offset + a, host, size));
     });
   } else {
     witness::begin_own_access(device.address, wire::reach(device, extent));
@@ -124,17 +121,6 @@ bool is_for_capture(wire::Handle stream, Timing timing) {
 void wait_for(wire::Handle stream) {
   const capture::Relaxed relaxed;
   session().call(wire::Synchronize{wire::Scope::Stream, stream});
-}
-
-template <class Byte, class Transfer>
-bool transfer_all(Transfer transfer, int file, uint64_t offset, Byte* bytes, uint64_t size) {
-  for (uint64_t done = 0; done < size;) {
-    const ssize_t count = TEMP_FAILURE_RETRY(
-        transfer(file, bytes + done, size - done, static_cast<off_t>(offset + done)));
-    if (count <= 0) return false;
-    done += count;
-  }
-  return true;
 }
 
 }  // namespace
@@ -194,7 +180,11 @@ void copy(const Place& to, const Place& from, const Extent& extent, cudaMemcpyKi
     for (const wire::Handle peer : peers) session().post(wire::JoinStream{peer, stream});
     const bool seen_by_host = target != MemoryKind::Device || source != MemoryKind::Device;
     const bool within_host = is_on_host(*target) && is_on_host(*source);
-    if (within_host || (seen_by_host && !timing.asynchronous)) wait_for(stream);
+    if (within_host ||
+        (!timing.asynchronous && (seen_by_host || allocations().is_synchronous(to.address) ||
+                                  allocations().is_synchronous(from.address)))) {
+      wait_for(stream);
+    }
   } else if (source) {
     copy_in_turn(stream, from, *source, to, extent, Direction::FromDevice, timing);
   } else if (!target) {
@@ -220,20 +210,8 @@ void fill(const Place& to, const Extent& extent, uint32_t value, Timing timing,
   const wire::Fill request{stream, to, extent, value, value_bytes};
   if (is_for_capture(stream, timing) && capture::take(request, target)) return;
   session().post(request);
-  if (target != MemoryKind::Device && !timing.asynchronous) wait_for(stream);
-}
-
-bool write_file(int file, uint64_t offset, const void* from, uint64_t size) {
-  return transfer_all(pwrite, file, offset, static_cast<const char*>(from), size);
-}
-
-bool write_pages(int file, uint64_t offset, const void* from, uint64_t size) {
-  const auto unseen = [](auto... arguments) { return syscall(SYS_pwrite64, arguments...); };
-  return transfer_all(unseen, file, offset, static_cast<const char*>(from), size);
-}
-
-bool read_file(int file, uint64_t offset, void* into, uint64_t size) {
-  return transfer_all(pread, file, offset, static_cast<char*>(into), size);
+  if (timing.asynchronous) return;
+  if (target != MemoryKind::Device || allocations().is_synchronous(to.address)) wait_for(stream);
 }
 
 }  // namespace wg::client

@@ -43,16 +43,4 @@ struct CopyEnds {
 // For a graph's copy with a pageable end, in its host call. `offset` is a Loan's.
 void copy_when_due(Session& device, const wire::Copy& copy, CopyEnds ends, uint64_t offset);
 
-// These two are in runtime/copies.cc. `usual` is the one direction that involves the host.
-[[nodiscard]] wire::Copy describe_copy(const cudaMemcpy3DParms& parameters);
-[[nodiscard]] void* within_symbol(const void* symbol, size_t offset, size_t size,
-                                  cudaMemcpyKind kind, cudaMemcpyKind usual);
-
-// Unlike a memcpy through a mapping, these take no page faults in the file, and give false for a
-// bad pointer.
-[[nodiscard]] bool write_file(int file, uint64_t offset, const void* from, uint64_t size);
-[[nodiscard]] bool read_file(int file, uint64_t offset, void* into, uint64_t size);
-// As write_file, but unseen by AddressSanitizer, since whole pages hold bytes of no object.
-[[nodiscard]] bool write_pages(int file, uint64_t offset, const void* from, uint64_t size);
-
 }  // namespace wg::client

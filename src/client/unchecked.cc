@@ -2,7 +2,7 @@
 // touches device memory.
 #include <csignal>
 
-#include "client/failure_hook.h"
+#include "client/debugger_hooks.h"
 #include "client/session.h"
 #include "client/witness.h"
 

@@ -19,6 +19,8 @@ class AddressPlan {
   static constexpr engine::Address kEnd = engine::kAddressSpaceEnd - (uint64_t{1} << 42);
 
   [[nodiscard]] engine::Address next(uint64_t size);
+  // Goes on from there.
+  void pass(engine::Address end) { end_of_last_ = end; }
 
  private:
   engine::Address end_of_last_ = engine::kObjectsBegin;

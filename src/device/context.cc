@@ -12,11 +12,9 @@
 namespace wg::device {
 namespace {
 
+using wire::kIsOneOf;
 using wire::require;
 using wire::Setting;
-
-template <class T, class... Those>
-constexpr bool kIsOneOf = (std::is_same_v<T, Those> || ...);
 
 // The requests that a sticky error does not turn down.
 template <class Request>

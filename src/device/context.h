@@ -118,10 +118,6 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   void handle(wire::FreeInOrder request);
   wire::FoundAllocation handle(wire::FindAllocation request);
   uint64_t handle(wire::GetFreeMemory request);
-  void handle(const wire::Copy& request);
-  void handle(const wire::Fill& request);
-  void handle(wire::Write request);
-  void handle(const wire::Borrow& request, Ticket ticket);
   void handle(wire::SetHint request);
   int32_t handle(wire::GetHint request);
   wire::Handle handle(wire::CreatePool request);
@@ -131,6 +127,15 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   void claim_for_freeing(engine::Address address, wire::MemoryKind kind);
   // `task` is that of a stream-ordered free.
   void free(engine::Address address, TaskId task = 0);
+  void check_managed(engine::Address address, uint64_t size) const;
+
+  // context_transfers.cc
+  void handle(const wire::Copy& request);
+  void handle(const wire::Fill& request);
+  void handle(wire::Write request);
+  void handle(const wire::Borrow& request, Ticket ticket);
+  // As Borrow, but it is a host call that does the copy.
+  void lend_to_host_call(const wire::Borrow& request, uint64_t token);
   [[nodiscard]] Memory::Found box_at(const wire::Place& place, const wire::Extent& extent,
                                      wire::Grounds::Kind end) const;
   void enqueue_transfer(wire::Handle stream, std::function<void(TaskId)> transfer,
@@ -139,12 +144,15 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   [[nodiscard]] std::optional<TimedTransfer> timed(wire::Handle stream, const wire::Extent& extent,
                                                    std::optional<wire::MemoryKind> from,
                                                    std::optional<wire::MemoryKind> to) const;
+  [[nodiscard]] std::optional<TimedTransfer> timed(const wire::Borrow& request) const;
+  // As the task's turn comes. Gives the Loan's offset.
+  [[nodiscard]] uint64_t lend(TaskId task, const wire::Borrow& request,
+                              const std::optional<TimedTransfer>& timing);
   [[nodiscard]] uint64_t relay(TaskId task, const wire::Borrow& request);
   // For a transfer that is being queued, when a graph's allocation may have yet to come.
   [[nodiscard]] wire::Allocation allocation_at(const wire::Place& place, const wire::Extent& extent,
                                                wire::Grounds::Kind end) const;
-  void note_loan(TaskId task, const wire::Borrow& request);
-  void check_managed(engine::Address address, uint64_t size) const;
+  // The task has found its memory freed.
   void note_stale(TaskId task, const wire::Refusal& refusal);
 
   // context_kernels.cc
@@ -156,6 +164,7 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   int32_t handle(wire::GetOccupancy request);
   uint64_t handle(wire::GetSharedHeadroom request);
   wire::Size3 handle(wire::Launch request);
+  wire::Size3 handle(const wire::CheckLaunch& request);
   int32_t handle(const wire::GetClusterOccupancy& request);
   wire::Bytes handle(const wire::EncodeTensorMap& request);
   wire::Bytes handle(const wire::MoveTensorMap& request);
@@ -207,6 +216,7 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   void handle(wire::DestroyEvent request);
   void handle(wire::RecordEvent request);
   void handle(wire::WaitEvent request);
+  bool handle(wire::WasRecorded request);
   void handle(wire::Mark request);
   float handle(wire::GetElapsedTime request);
   void handle(wire::Synchronize request, Ticket ticket);
@@ -216,8 +226,17 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   void handle(wire::Pace request, Ticket ticket);
   void handle(wire::Settle request, Ticket ticket);
   void release_paced();
+  Progress call_host(const wire::HostCallDue& due);
   // Calls `then` once the work that is queued there has finished. It may not throw.
   void after(wire::Scope scope, wire::Handle handle, std::function<void()> then);
+
+  // context_values.cc
+  void handle(const wire::UseValue& request);
+  void write_value(TaskId task, const wire::UseValue& request);
+  [[nodiscard]] bool has_value_come(TaskId task, const wire::UseValue& wait);
+  void follow_writer(TaskId task, const wire::UseValue& wait, uint64_t found, bool is_host_visible);
+  void end_value_waits();
+  void poll_values();
 
   // context_peers.cc
   void choose_devices(const wire::Hello& request);
@@ -244,15 +263,11 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   void catch_up_with(wire::Handle event);
   // After the device's memory has been freed.
   void reset_sharing(int device);
-  // context_graphs.cc
+  // graphs/graphs.cc
   template <class Request>
   auto handle(const Request& request) -> decltype(std::declval<Graphs>().handle(request)) {
     return graphs_.handle(request);
   }
-  wire::Size3 handle(const wire::CheckLaunch& request);
-  bool handle(wire::WasRecorded request);
-  // As Borrow, but it is a host call that does the copy.
-  void lend_to_host_call(const wire::Borrow& request, uint64_t token);
 
   // shaders/shaders.cc
   void handle(const wire::ShaderRequest& request, Ticket ticket);
@@ -311,6 +326,10 @@ class Context final : public Process, public std::enable_shared_from_this<Contex
   std::set<TaskId> with_client_;                 // Under way until the client says Resume.
   std::map<TaskId, TimedTransfer> timed_loans_;  // Some of those.
   std::vector<Ticket> pacing_;
+  std::map<TaskId, wire::UseValue> value_waits_;
+  bool polls_values_ = false;
+  // Under a checker: what a stream last wrote at each address, and what that write followed.
+  std::map<engine::Address, std::pair<uint64_t, Clock>> written_values_;
   Graphs graphs_{*this};
   std::shared_ptr<Shaders> shaders_;  // Null unless the client is the Vulkan layer.
 

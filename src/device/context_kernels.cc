@@ -71,6 +71,12 @@ int32_t Context::handle(const wire::GetClusterOccupancy& request) {
   return kernel_at(request.launch.kernel).cluster_occupancy(request);
 }
 
+wire::Size3 Context::handle(const wire::CheckLaunch& request) {
+  DeviceKernel& kernel = kernel_at(request.launch.kernel);
+  (void)kernel.admit(request.launch);
+  return kernel.clusters().cluster_for(request.launch).value_or(wire::Size3{});
+}
+
 KernelRun::Order Context::order_for(DeviceKernel& kernel, wire::Launch& request) {
   const int device = wire::device_of(request.kernel);
   require(wire::device_of(request.stream) == device, cudaErrorInvalidResourceHandle,

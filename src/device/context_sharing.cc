@@ -7,25 +7,12 @@
 #include <algorithm>
 
 #include "device/context.h"
+#include "device/errand.h"
 
 namespace wg::device {
 namespace {
 
 using wire::require;
-
-class Errand final : public Job {
- public:
-  explicit Errand(std::function<void()> deed) : deed_(std::move(deed)) {}
-
-  Turn take_turn(engine::WorkerPool& /*workers*/) override {
-    deed_();
-    return Turn::Ended;
-  }
-  void interrupt() override {}
-
- private:
-  std::function<void()> deed_;
-};
 
 template <class Thing>
 Thing import(Exports& exports, wire::ShareKey key, const void* importer) {
@@ -159,11 +146,12 @@ void Context::catch_up_with(wire::Handle event) {
   const TaskId task = tasks_.add({}, [](TaskId) { return Progress::UnderWay; });
   const auto finish = [weak = weak_from_this(), task] {
     const std::shared_ptr<Context> self = weak.lock();
-    if (!self) return;
+    if (!self) return true;
     const std::lock_guard lock(self->mutex_);
     self->sharing_.awaited.erase(task);
     self->tasks_.finish(task);
     self->release_paced();
+    return true;
   };
   const bool is_pending = found->second.shared->wait(this, [&executor = gpu_.executor, finish] {
     executor.submit(std::make_shared<Errand>(finish), wire::kGreatestPriority);
@@ -190,7 +178,7 @@ wire::Handle Context::handle(wire::OpenPool request) {
   const auto device = std::ranges::find(device_ids_, id);
   require(device != device_ids_.end(), cudaErrorInvalidDevice,
           "CUDA_VISIBLE_DEVICES hides the pool's device");
-  const wire::Handle pool = new_handle() - device_ + (device - device_ids_.begin());
+  const wire::Handle pool = new_handle(static_cast<int>(device - device_ids_.begin()));
   pools_.create(pool, 0, Pools::Sharing::Imported);
   sharing_.pools[pool] = request.key;
   return pool;

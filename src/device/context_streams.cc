@@ -52,6 +52,8 @@ void Context::handle(wire::WaitEvent request) {
   streams_.wait(request.event, request.stream);
 }
 
+bool Context::handle(wire::WasRecorded request) { return streams_.was_recorded(request.event); }
+
 void Context::handle(wire::Mark request) {
   streams_.enqueue(request.stream, [](TaskId) { return Progress::Finished; });
 }
@@ -84,15 +86,18 @@ void Context::handle(wire::Query request, Ticket ticket) {
   reply(ticket, idle, idle ? take_outcome() : wire::Outcome{});
 }
 
+Progress Context::call_host(const wire::HostCallDue& due) {
+  with_client_.insert(due.task);
+  link_.send_aside(
+      wire::make_frame(wire::kNoTicket, [&](wire::Bytes& body) { wire::encode(due, body); }));
+  return Progress::UnderWay;
+}
+
 void Context::handle(wire::AddHostCall request) {
   streams_.enqueue(request.stream, [=, this](TaskId task) {
-    with_client_.insert(task);
     if (journal_) journal_->clocks().meet_host(task);
-    const wire::HostCallDue due{
-        task, request.token, {sticky_error_, sticky_error_, std::exchange(output_, {})}};
-    link_.send_aside(
-        wire::make_frame(wire::kNoTicket, [&](wire::Bytes& body) { wire::encode(due, body); }));
-    return Progress::UnderWay;
+    return call_host(
+        {task, request.token, {sticky_error_, sticky_error_, std::exchange(output_, {})}});
   });
 }
 

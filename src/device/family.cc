@@ -66,12 +66,10 @@ Family::Family(Context& context, TaskId task, KernelRun::Order& order, int prior
   order.runtime = runtime_;
 }
 
-wire::Handle Family::new_handle() { return context_.new_handle() - context_.device_ + device_; }
-
 wire::Handle Family::stream_for(InnerWork::Stream stream) {
   wire::Handle& handle = streams_[stream];
   if (handle == 0) {
-    handle = new_handle();
+    handle = context_.new_handle(device_);
     context_.streams_.create_inner_stream(handle, task_,
                                           operation_ ? name_of(stream, *kernel_) : "");
   }
@@ -103,14 +101,10 @@ void Family::end(uint64_t launch) {
   for (InnerWork& work : tail_) enqueue(work, launch);
   for (const auto& [event, handle] : events_) streams.destroy_event(handle);
   // A task of its own, so that the tail stream's has finished by the time that this one does.
-  const auto clock = std::make_shared<Clock>();
-  Journal* journal = context_.journal_.get();
-  const TaskId last = streams.enqueue(tail, [journal, clock](TaskId task) {
-    if (journal != nullptr) *clock = journal->clocks().clock_of(task);
-    return Progress::Finished;
-  });
-  context_.tasks_.add({&last, 1}, [&streams, journal, clock, tail, task = task_](TaskId) {
-    if (journal != nullptr) journal->clocks().follow(task, *clock);
+  const StreamPoint last = streams.mark(tail);
+  context_.tasks_.add({&last.task, 1}, [&streams, journal = context_.journal_.get(), last, tail,
+                                        task = task_](TaskId) {
+    if (journal != nullptr) journal->clocks().follow(task, *last.clock);
     streams.destroy_stream(tail);
     streams.finish(task);
     return Progress::Finished;
@@ -134,7 +128,7 @@ void Family::enqueue(InnerWork& work, uint64_t launch) {
 
   const auto [event, is_record] = std::get<InnerWork::EventUse>(work.what);
   wire::Handle& handle = events_[event];
-  if (handle == 0) streams.create_event(handle = new_handle(), false);
+  if (handle == 0) streams.create_event(handle = context_.new_handle(device_), false);
   is_record ? streams.record(handle, stream) : streams.wait(handle, stream);
 }
 
@@ -227,7 +221,7 @@ wire::KernelSignature Family::kernel_at(engine::Address function) {
   }
   const Module* home = context_.modules_.home_of(module).first;
   require(home != nullptr, cudaErrorInvalidDeviceFunction, "its module has been unloaded");
-  const wire::Handle handle = new_handle();
+  const wire::Handle handle = context_.new_handle(device_);
   const auto added =
       context_.kernels_.try_emplace(handle, *home, id, *context_.architecture_, device_).first;
   return kernels_[function] = added->second.signature(handle);

@@ -36,7 +36,6 @@ class Family final : public DeviceRuntime::Host {
   void warn(const std::string& text, bool is_fault) override;
 
  private:
-  [[nodiscard]] wire::Handle new_handle();
   [[nodiscard]] wire::Handle stream_for(InnerWork::Stream stream);
   void enqueue(InnerWork& work, uint64_t launch);
   void enqueue(wire::Handle stream, wire::Launch request, uint64_t launch, bool is_tail);

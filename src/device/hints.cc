@@ -1,6 +1,6 @@
 #include "device/hints.h"
 
-#include "device/shared_file.h"
+#include "wire/pages.h"
 
 namespace wg::device {
 namespace {
@@ -11,7 +11,7 @@ int32_t value_at(const std::map<uint64_t, int32_t>& steps, uint64_t page) {
 }
 
 std::pair<uint64_t, uint64_t> pages_of(wire::Address address, uint64_t size) {
-  return {address / kPageBytes, (address + size + kPageBytes - 1) / kPageBytes};
+  return {wire::page_below(address), wire::page_above(address + size)};
 }
 
 size_t index_of(wire::Hint hint) {

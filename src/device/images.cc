@@ -109,4 +109,13 @@ std::vector<wire::Bytes> containers_of(const wire::Bytes& image) {
   return group;
 }
 
+bool can_run(const std::vector<wire::Bytes>& group, uint32_t architecture) {
+  try {
+    ptx::check_runnable(std::vector<ptx::Container>(group.begin(), group.end()), architecture, "");
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace wg::device

@@ -161,9 +161,10 @@ void Memory::give_up(engine::Address address) {
 
 std::shared_ptr<const Memory::Region> Memory::new_region(uint64_t size, uint64_t alignment,
                                                          engine::Address address) {
+  if (address == 0) address = free_address(ir::round_up(size, alignment));
   const std::optional<Store::Piece> piece = store_->take(size, alignment);
   require(piece.has_value(), cudaErrorMemoryAllocation);
-  if (address == 0) address = free_address(piece->size);
+
   return {new Region{address, *piece}, [store = store_](const Region* region) {
             store->give_back(region->piece);
             delete region;
@@ -171,11 +172,18 @@ std::shared_ptr<const Memory::Region> Memory::new_region(uint64_t size, uint64_t
 }
 
 engine::Address Memory::free_address(uint64_t size) {
-  engine::Address address = 0;
-  do {
-    address = plan_.next(size);
-  } while (overlaps(address, size));
-  return address;
+  int restarts = 0;
+  for (engine::Address last = 0;;) {
+    const engine::Address address = plan_.next(size);
+    restarts += std::exchange(last, address) >= address ? 1 : 0;
+    require(restarts < 2, cudaErrorMemoryAllocation, "no range of ", size, " addresses is left");
+    const auto taken = reserved_.upper_bound(address);
+    if (taken != reserved_.end() && taken->second < address + size) {
+      plan_.pass(taken->first);
+    } else if (!overlaps(address, size)) {
+      return address;
+    }
+  }
 }
 
 std::shared_ptr<std::byte> Memory::share(engine::Address base) const {
@@ -204,7 +212,13 @@ wire::Allocation Memory::import(Order order, std::shared_ptr<std::byte> bytes) {
 
 engine::Address Memory::reserve(uint64_t size) {
   const std::lock_guard lock(mutex_);
-  return free_address(size);
+  const engine::Address address = free_address(size);
+  return reserved_[address + size] = address;
+}
+
+void Memory::release(engine::Address reserved) {
+  const std::lock_guard lock(mutex_);
+  reserved_.erase(reserved_.upper_bound(reserved));
 }
 
 std::shared_ptr<const void> Memory::charge(int device, uint64_t size) {

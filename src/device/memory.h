@@ -83,8 +83,9 @@ class Memory {
   // The bytes of an allocation, which last for as long as the result does. For another process.
   [[nodiscard]] std::shared_ptr<std::byte> share(engine::Address base) const;
   [[nodiscard]] wire::Allocation import(Order order, std::shared_ptr<std::byte> bytes);
-  // Addresses that no allocation will be given.
+  // Addresses that no allocation is given, until one of them is released.
   [[nodiscard]] engine::Address reserve(uint64_t size);
+  void release(engine::Address reserved);
   // Takes that much of the device's capacity, for as long as the result lasts.
   [[nodiscard]] std::shared_ptr<const void> charge(int device, uint64_t size);
   // Bytes of the store that have no address, and their offset in it.
@@ -152,6 +153,7 @@ class Memory {
   std::map<engine::Address, Entry> entries_;
   std::map<engine::Address, uint64_t> set_aside_;  // With their sizes.
 
+  std::map<engine::Address, engine::Address> reserved_;  // Beginnings by end.
   uint64_t capacity_ = 0;
   bool is_strict_ = false;
   uint64_t pinned_ = 0;

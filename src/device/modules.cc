@@ -3,19 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/images.h"
 #include "error/error.h"
 
 namespace wg::device {
 namespace {
-
-bool can_run(const Module& module, const Architecture& architecture) {
-  try {
-    ptx::check_runnable(module.group(), architecture.number, module.owner);
-    return true;
-  } catch (const InputError&) {
-    return false;
-  }
-}
 
 bool has_place(const ir::Variable& variable) { return variable.space != ir::Space::Shared; }
 
@@ -28,6 +20,13 @@ engine::Address address_of(const ir::Operand& target, const engine::LoadedModule
 }
 
 }  // namespace
+
+std::string name_of(const ir::Variable& variable) {
+  const char* qualifier = variable.space == ir::Space::Constant ? "__constant__"
+                          : variable.is_managed                 ? "__managed__"
+                                                                : "__device__";
+  return std::string(qualifier) + " `" + ir::demangle(variable.name) + "`";
+}
 
 void Modules::add(wire::AddModule request, std::shared_ptr<const ptx::LinkedModule> linked) {
   if (modules_.contains(request.id)) throw wire::Malformed("the same module twice");
@@ -67,7 +66,7 @@ const Architecture& Modules::best_architecture() const {
   for (const Architecture& candidate : architectures()) {
     if (candidate.number < kDefaultArchitecture) continue;
     const size_t runnable = std::count_if(modules_.begin(), modules_.end(), [&](const auto& each) {
-      return can_run(each.second, candidate);
+      return can_run(each.second.containers, candidate.number);
     });
     if (best == nullptr || runnable > most) {
       best = &candidate;
@@ -79,9 +78,8 @@ const Architecture& Modules::best_architecture() const {
 }
 
 const Module& Modules::load(uint64_t id, const Architecture& architecture, int device) {
-  if (!modules_.contains(id)) throw wire::Malformed("a request for an unknown module");
+  if (at(id).loaded.contains(device)) return at(id);
   Module& module = modules_.at(id);
-  if (module.loaded.contains(device)) return module;
   if (!module.linked && !module.failure) {
     try {
       module.linked = ptx::load(module.group(), architecture.number, module.owner);
@@ -120,14 +118,11 @@ std::pair<const Module*, int> Modules::home_of(const engine::LoadedModule& loade
 }
 
 engine::Address Modules::place(const ir::Variable& variable, int device) {
-  const char* qualifier = variable.space == ir::Space::Constant ? "__constant__"
-                          : variable.is_managed                 ? "__managed__"
-                                                                : "__device__";
   const auto kind = variable.is_managed ? wire::MemoryKind::Managed : wire::MemoryKind::Device;
   return memory_
       .allocate({.kind = kind,
                  .size = size_of(variable),
-                 .name = std::string(qualifier) + " `" + ir::demangle(variable.name) + "`",
+                 .name = name_of(variable),
                  .space = variable.space,
                  .is_variable = true,
                  .device = device})

@@ -16,6 +16,9 @@
 
 namespace wg::device {
 
+// As its object is called: "__constant__ `weights`".
+[[nodiscard]] std::string name_of(const ir::Variable& variable);
+
 struct Module {
   std::string owner;
   std::vector<wire::Bytes> containers;

@@ -8,8 +8,8 @@
 #include <map>
 #include <mutex>
 
-#include "device/shared_file.h"
 #include "ir/alignment.h"
+#include "wire/pages.h"
 
 namespace wg::device {
 namespace {
@@ -28,9 +28,7 @@ Registry& registry() {
 
 struct sigaction earlier_action {};
 
-uintptr_t page_of(const void* byte) {
-  return reinterpret_cast<uintptr_t>(byte) / kPageBytes * kPageBytes;
-}
+uintptr_t page_of(const void* byte) { return wire::page_below(reinterpret_cast<uintptr_t>(byte)); }
 
 void on_fault(int /*signal*/, siginfo_t* info, void* /*context*/) {
   const int saved_errno = errno;
@@ -62,8 +60,7 @@ OnDemand::~OnDemand() {
 
 bool OnDemand::protect(uint64_t offset, uint64_t size, bool is_open) {
   const uintptr_t first = page_of(begin_ + offset);
-  const uintptr_t end =
-      ir::round_up(reinterpret_cast<uintptr_t>(begin_ + offset + size), kPageBytes);
+  const uintptr_t end = wire::page_above(reinterpret_cast<uintptr_t>(begin_ + offset + size));
   return mprotect(reinterpret_cast<void*>(first), end - first,
                   is_open ? PROT_READ | PROT_WRITE : PROT_NONE) == 0;
 }

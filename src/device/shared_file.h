@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <memory>
 
+#include "wire/pages.h"
 #include "wire/socket.h"
 
 namespace wg::device {
 
-inline constexpr uint64_t kPageBytes = 4096;
+using wire::kPageBytes;
+
 inline constexpr uint64_t kHugePageBytes = uint64_t{2} << 20;
 
 // A sparse file in memory: only the pages that have been touched cost anything.

@@ -5,9 +5,8 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <set>
-#include <utility>
 
+#include "device/free_ranges.h"
 #include "device/shared_file.h"
 
 namespace wg::device {
@@ -34,15 +33,11 @@ class Store {
   void use_huge_pages(Piece piece);
 
  private:
-  void add_gap(uint64_t begin, uint64_t end);
-  void remove_gap(uint64_t begin, uint64_t end);
-
   std::mutex mutex_;
   SharedFile file_;
   std::shared_ptr<std::byte> bytes_;
-  std::map<uint64_t, uint64_t> gaps_;                     // Ends by beginning.
-  std::set<std::pair<uint64_t, uint64_t>> gaps_by_size_;  // Sizes and beginnings.
-  std::map<uint64_t, uint64_t> huge_;                     // Sizes by beginning.
+  FreeRanges free_;
+  std::map<uint64_t, uint64_t> huge_;  // Sizes by beginning.
   uint64_t huge_bytes_left_;
 };
 

@@ -125,24 +125,24 @@ void Streams::record(Handle event, Handle stream) {
 
 void Streams::wait(Handle event, Handle stream) {
   const Event& awaited = event_at(event);
-  const auto follow = [this, stamp = awaited.stamp](TaskId task) {
-    if (journal_ != nullptr && stamp) journal_->clocks().follow(task, stamp->clock);
-    return Progress::Finished;
-  };
-  enqueue(stream, follow, awaited.task);
+  follow(stream, {awaited.task, {awaited.stamp, awaited.stamp ? &awaited.stamp->clock : nullptr}});
 }
 
-void Streams::join(Handle stream, Handle other) {
-  const auto clock = std::make_shared<Clock>();
-  const TaskId reached = enqueue(other, [this, clock](TaskId task) {
-    if (journal_ != nullptr) *clock = journal_->clocks().clock_of(task);
-    return Progress::Finished;
-  });
-  const auto follow = [this, clock](TaskId task) {
-    if (journal_ != nullptr) journal_->clocks().follow(task, *clock);
+StreamPoint Streams::mark(Handle stream) {
+  const auto clock = journal_ != nullptr ? std::make_shared<Clock>() : nullptr;
+  const auto stamp = [this, clock](TaskId task) {
+    if (clock) *clock = journal_->clocks().clock_of(task);
     return Progress::Finished;
   };
-  enqueue(stream, follow, reached);
+  return {enqueue(stream, stamp), clock};
+}
+
+void Streams::follow(Handle stream, const StreamPoint& point) {
+  const auto learn = [this, clock = point.clock](TaskId task) {
+    if (journal_ != nullptr && clock) journal_->clocks().follow(task, *clock);
+    return Progress::Finished;
+  };
+  enqueue(stream, learn, point.task);
 }
 
 float Streams::milliseconds_between(Handle start, Handle end) {

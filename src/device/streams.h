@@ -14,6 +14,12 @@
 
 namespace wg::device {
 
+// A place in a stream, which others can wait for. It is an event that the program cannot name.
+struct StreamPoint {
+  TaskId task = 0;
+  std::shared_ptr<const Clock> clock;  // Under a checker, once the task has run.
+};
+
 // Not thread-safe. Methods throw wire::Refusal for a handle that names nothing.
 class Streams {
  public:
@@ -46,8 +52,10 @@ class Streams {
   [[nodiscard]] bool was_recorded(wire::Handle event) { return event_at(event).stamp != nullptr; }
   void record(wire::Handle event, wire::Handle stream);
   void wait(wire::Handle event, wire::Handle stream);
-  // The stream's later work waits for the other's earlier work.
-  void join(wire::Handle stream, wire::Handle other);
+  [[nodiscard]] StreamPoint mark(wire::Handle stream);
+  // The stream's later work waits for the point, or for the other's earlier work.
+  void follow(wire::Handle stream, const StreamPoint& point);
+  void join(wire::Handle stream, wire::Handle other) { follow(stream, mark(other)); }
   // The event stands for that task from now on, which is another process's record of it.
   void stand_for(wire::Handle event, TaskId task) { event_at(event).task = task; }
   [[nodiscard]] float milliseconds_between(wire::Handle start, wire::Handle end);

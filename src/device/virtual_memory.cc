@@ -40,6 +40,7 @@ void VirtualMemory::free(const wire::FreeAddresses& request) {
           "the address and size are not those of one reservation");
   require(!has_mapping_in(request.address, request.size), "part of the range is still mapped");
   reservations_.erase(found);
+  memory_.release(request.address);
 }
 
 void VirtualMemory::create(wire::Handle handle, const wire::CreatePhysical& request) {

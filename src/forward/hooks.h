@@ -27,6 +27,7 @@ using wire::forwarded::Exit;
 using wire::forwarded::Failure;
 using wire::forwarded::Fill;
 using wire::forwarded::Free;
+using wire::forwarded::GraphKernel;
 using wire::forwarded::HostAccess;
 using wire::forwarded::Launch;
 using wire::forwarded::Load;
@@ -69,6 +70,7 @@ class Hooks {
   virtual void on_copy(Call& /*call*/, Copy& /*copy*/) {}
   virtual void on_fill(Call& /*call*/, Fill& /*fill*/) {}
   virtual void on_launch(Call& /*call*/, Launch& /*launch*/) {}
+  virtual void on_graph_kernel(Call& /*call*/, GraphKernel& /*kernel*/) {}
   virtual void on_order(Call& /*call*/, Order& /*order*/) {}
   // There is nothing to proceed with in these three. At exit the contexts may have gone.
   virtual void on_failure(Call& /*call*/, const Failure& /*failure*/) {}

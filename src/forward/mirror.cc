@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/modules.h"
 #include "error/error.h"
 #include "forward/conversation.h"
 #include "forward/mirrored_memory.h"
@@ -23,13 +24,6 @@ bool points_to_functions(const ir::Variable& variable) {
   return std::ranges::any_of(variable.relocations, [](const ir::Relocation& each) {
     return each.target.kind == ir::Operand::Kind::Function;
   });
-}
-
-std::string name_of(const ir::Variable& variable) {
-  const char* qualifier = variable.space == ir::Space::Constant ? "__constant__"
-                          : variable.is_managed                 ? "__managed__"
-                                                                : "__device__";
-  return fmt::format("{} `{}`", qualifier, ir::demangle(variable.name));
 }
 
 // A program's module in one context, as the software GPU has it.
@@ -93,9 +87,10 @@ void load(Client& client, Call& call, Module& module, const ptx::LinkedModule& c
     const std::optional<Module::Variable> real = module.variable(call.driver(), variable.name);
     if (!real || real->size < variable.size) continue;
     const bool stays_here = points_to_functions(variable);
-    const wire::Adopt object{real->address,        std::max<uint64_t>(variable.size, 1),
-                             name_of(variable),    variable.is_managed,
-                             /*is_variable=*/true, variable.space == ir::Space::Constant};
+    const wire::Adopt object{
+        real->address,        std::max<uint64_t>(variable.size, 1), device::name_of(variable),
+        variable.is_managed,
+        /*is_variable=*/true, variable.space == ir::Space::Constant};
     if (client.memory.add_variable(object, stays_here)) {
       loaded.placed.push_back({variable.name, real->address, stays_here});
     }
@@ -115,7 +110,8 @@ void find_variables(Mirror::Kernel& kernel) {
       kernel.variables.push_back(placed->address);
     } else if (variable.initial.empty() && variable.relocations.empty() && variable.size != 0 &&
                kernel.why_not.empty()) {
-      kernel.why_not = fmt::format("the driver does not say where {} is", name_of(variable));
+      kernel.why_not =
+          fmt::format("the driver does not say where {} is", device::name_of(variable));
     }
   }
 }
@@ -132,8 +128,7 @@ void prepare(Client& client, const std::string& name, Mirror::Kernel& kernel) {
     find_variables(kernel);
     kernel.handle = client.link.call(wire::GetKernel{kernel.module, name}).kernel;
   } catch (const InputError& error) {
-    const std::string_view text = error.what();
-    kernel.why_not = fmt::format("its code cannot be read: {}", text.substr(0, text.find('\n')));
+    kernel.why_not = why_unreadable(error);
   } catch (const wire::Refusal&) {
     kernel.why_not = "the software GPU cannot load it";
   }

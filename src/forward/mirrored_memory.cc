@@ -7,6 +7,8 @@
 #include <cstring>
 #include <set>
 
+#include "wire/words.h"
+
 namespace wg::forward {
 namespace {
 
@@ -156,13 +158,11 @@ std::vector<MirroredMemory::Object*> MirroredMemory::pointed_into(
   if (objects_.empty()) return found;
   const wire::Adopt& last = objects_.rbegin()->second->facts;
   const Address lowest = objects_.begin()->first;
-  for (size_t at = 0; at + sizeof(Address) <= words.size(); at += sizeof(Address)) {
-    Address word = 0;
-    std::memcpy(&word, words.data() + at, sizeof word);
-    if (word < lowest || word >= last.address + last.size) continue;
+  wire::for_each_word(words, [&](size_t /*offset*/, Address word) {
+    if (word < lowest || word >= last.address + last.size) return;
     Object* object = object_at(word);
     if (object != nullptr && (found.empty() || found.back() != object)) found.push_back(object);
-  }
+  });
   return found;
 }
 

@@ -8,18 +8,11 @@
 #include "wire/vendor_libraries.h"
 
 namespace wg::forward {
-namespace {
 
-bool can_run(std::span<const ptx::Container> group, uint32_t architecture) {
-  try {
-    ptx::check_runnable(group, architecture, "");
-    return true;
-  } catch (const InputError&) {
-    return false;
-  }
+std::string why_unreadable(const InputError& error) {
+  const std::string_view text = error.what();
+  return "its code cannot be read: " + std::string(text.substr(0, text.find('\n')));
 }
-
-}  // namespace
 
 const std::shared_ptr<const ptx::LinkedModule>& Module::code(Driver& driver,
                                                              uint32_t architecture) {
@@ -34,13 +27,12 @@ const std::shared_ptr<const ptx::LinkedModule>& Module::code(Driver& driver,
   try {
     std::vector<wire::Bytes> containers = device::containers_of(image.outputs[0]);
     const std::vector<ptx::Container> group(containers.begin(), containers.end());
-    if (!can_run(group, architecture)) return code_;
+    if (!device::can_run(containers, architecture)) return code_;
     code_ = ptx::load(group, architecture, "its PTX");
     containers_ = std::move(containers);
     why_no_code_.clear();
   } catch (const InputError& error) {
-    const std::string_view text = error.what();
-    why_no_code_ = "its code cannot be read: " + std::string(text.substr(0, text.find('\n')));
+    why_no_code_ = why_unreadable(error);
   }
   return code_;
 }

@@ -10,12 +10,16 @@
 #include <vector>
 
 #include "device/events.h"
+#include "error/error.h"
 #include "forward/driver.h"
 #include "ptx/ptx.h"
 
 namespace wg::forward {
 
 using wire::forwarded::MemoryKind;
+
+// As a reason why a kernel cannot be watched.
+[[nodiscard]] std::string why_unreadable(const InputError& error);
 
 // The program's own image, whatever the driver was given in its place. It is fetched and linked
 // only when that is asked for, since a framework loads thousands.

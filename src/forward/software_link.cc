@@ -8,6 +8,7 @@
 #include <array>
 
 #include "error/error.h"
+#include "wire/files.h"
 
 namespace wg::forward {
 namespace {
@@ -84,24 +85,11 @@ std::span<const std::byte> SoftwareLink::receive() {
 }
 
 void SoftwareLink::read(uint64_t offset, std::span<std::byte> into) const {
-  while (!into.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(
-        pread(descriptors_.store.get(), into.data(), into.size(), static_cast<off_t>(offset)));
-    if (count <= 0) lose_device();
-    into = into.subspan(count);
-    offset += count;
-  }
+  if (!wire::read_file(descriptors_.store.get(), offset, into.data(), into.size())) lose_device();
 }
 
 bool SoftwareLink::write(uint64_t offset, std::span<const std::byte> from) const {
-  while (!from.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(
-        pwrite(descriptors_.store.get(), from.data(), from.size(), static_cast<off_t>(offset)));
-    if (count <= 0) return false;
-    from = from.subspan(count);
-    offset += count;
-  }
-  return true;
+  return wire::write_file(descriptors_.store.get(), offset, from.data(), from.size());
 }
 
 void SoftwareLink::discard(uint64_t offset, uint64_t size) const {

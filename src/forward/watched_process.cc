@@ -6,14 +6,14 @@
 #include <optional>
 
 #include "error/error.h"
+#include "wire/messages.h"
 
 namespace wg::forward {
 namespace {
 
 namespace fwd = wire::forwarded;
 
-template <class T, class... Those>
-constexpr bool kIsOneOf = (std::is_same_v<T, Those> || ...);
+using wire::kIsOneOf;
 
 void hook(Hooks& hooks, Call& call, Load& load) {
   hooks.on_load(call, load, call.process().modules.at(load.image));
@@ -26,6 +26,7 @@ void hook(Hooks& hooks, Call& call, Free& event) { hooks.on_free(call, event); }
 void hook(Hooks& hooks, Call& call, Copy& event) { hooks.on_copy(call, event); }
 void hook(Hooks& hooks, Call& call, Fill& event) { hooks.on_fill(call, event); }
 void hook(Hooks& hooks, Call& call, Launch& event) { hooks.on_launch(call, event); }
+void hook(Hooks& hooks, Call& call, GraphKernel& event) { hooks.on_graph_kernel(call, event); }
 void hook(Hooks& hooks, Call& call, Order& event) { hooks.on_order(call, event); }
 void hook(Hooks& hooks, Call& call, Failure& event) { hooks.on_failure(call, event); }
 void hook(Hooks& hooks, Call& call, HostAccess& event) { hooks.on_host_access(call, event); }

@@ -5,13 +5,13 @@
 
 #include "forward/conversation.h"
 #include "ir/alignment.h"
+#include "wire/pages.h"
 
 namespace wg::gpu_check {
 namespace {
 
 using wire::forwarded::Guard;
 
-constexpr uint64_t kHostPageBytes = 4096;
 constexpr size_t kMostRanges = 64;
 
 }  // namespace
@@ -30,10 +30,9 @@ void HostWatch::guard(forward::Driver& driver, const Operation& operation, Addre
     return stage_.gate.not_checked(is_on_ ? "the host's accesses to managed and registered memory"
                                           : "the host's accesses to memory that the GPU uses");
   }
-  const Address begin = ir::round_up(address, kHostPageBytes);
-  const Address end =
-      (address + size >= object->end() ? object->end() + object->gap : address + size) /
-      kHostPageBytes * kHostPageBytes;
+  const Address begin = wire::page_above(address);
+  const Address end = wire::page_below(address + size >= object->end() ? object->end() + object->gap
+                                                                       : address + size);
   if (begin >= end) return;
   const Guard pages{begin, end - begin, is_written ? Guard::Level::Closed : Guard::Level::ReadOnly};
   std::erase_if(guarded_, [&](const Guarded& each) {

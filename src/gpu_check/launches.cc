@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <thread>
 #include <utility>
 
 #include "report/wording.h"
+#include "wire/words.h"
 
 namespace wg::gpu_check {
 namespace {
@@ -33,7 +33,11 @@ Launches::Launches(Stage& stage, forward::Process& process, Objects& objects, St
 Workspace& Launches::workspace_of(forward::Call& call) {
   auto found = contexts_.find(call.caller().context);
   if (found == contexts_.end()) {
-    found = contexts_.emplace(call.caller().context, Context{Workspace(call)}).first;
+    // The clocks know only devices, so a wait for one context would count for the other too.
+    for (const auto& [handle, other] : contexts_)
+      are_waits_true_ &= other.device != call.caller().device;
+    found = contexts_.emplace(call.caller().context, Context{Workspace(call), call.caller().device})
+                .first;
   }
   return found->second.workspace;
 }
@@ -55,14 +59,44 @@ void Launches::look_again(forward::Call& call, const forward::Launch& launch, Op
   open.second_look = std::move(outcome.findings);
   if (!outcome.is_whole) ++without_second_look_;
   // Only now is it known what the kernel does to memory that the host can reach.
-  for (size_t at = 0; at + sizeof(Address) <= launch.arguments.size(); at += sizeof(Address)) {
-    Address word = 0;
-    std::memcpy(&word, &launch.arguments[at], sizeof word);
+  wire::for_each_word(launch.arguments, [&](size_t /*offset*/, Address word) {
     const Object* object = objects_.at(word);
     if (object != nullptr && outcome.is_whole && !open.operation->talks_to_host) {
       host_.guard(call.driver(), open.operation, object->begin, object->size, true);
     }
+  });
+}
+
+Twins::Fitted Launches::fit(forward::Call& call, const forward::Launch& launch, uint32_t number) {
+  try {
+    return twins_.fit(call, workspace_of(call), launch, number);
+  } catch (const forward::DriverError& error) {
+    return {.why_not = error.what()};
   }
+}
+
+void Launches::start_twin(forward::Call& call, forward::Launch& launch, Twins::Fitted& fitted) {
+  if (!fitted.twin) return;
+  const uint64_t function = std::exchange(launch.function, fitted.twin->function);
+  launch.arguments.swap(fitted.arguments);
+  const wire::Error error = call.proceed();
+  launch.function = function;
+  launch.arguments.swap(fitted.arguments);
+  if (error == 0) return;
+  fitted = {.why_not = "its instrumented form cannot be launched: " + call.driver().name_of(error)};
+}
+
+void Launches::open(Context& context, uint32_t number, OpenLaunch launch, forward::Stream stream) {
+  if (launch.twin) {
+    for (const std::string& what : launch.twin->twin.unchecked) stage_.gate.not_checked(what);
+    const ir::Function& entry = launch.twin->code->function(launch.twin->kernel);
+    if (std::ranges::none_of(entry.locations, &ir::SourceLocation::line)) {
+      stage_.gate.note_missing_lines(entry.name);
+    }
+  }
+  context.launches[number] = std::move(launch);
+  context.streams.insert(stream);
+  context.has_hidden_streams |= stream == wire::forwarded::kPerThreadStream;
 }
 
 wire::Error Launches::launch(forward::Call& call, forward::Launch& launch, const HostCall& origin) {
@@ -78,54 +112,32 @@ wire::Error Launches::launch(forward::Call& call, forward::Launch& launch, const
     return launch_natively(call, launch, origin, "");
   }
   const uint32_t number = ++last_number_;
-  Twins::Fitted fitted;
-  try {
-    fitted = twins_.fit(call, workspace_of(call), launch, number);
-  } catch (const forward::DriverError& error) {
-    fitted.why_not = error.what();
-  }
+  Twins::Fitted fitted = fit(call, launch, number);
   if (!fitted.twin && (fitted.why_not.empty() || !contexts_.contains(call.caller().context))) {
     const wire::Error error = launch_natively(call, launch, origin, "");
     stage_.gate.take_back_launch(launch.kernel, error == 0 ? fitted.why_not : "");
     return error;
   }
 
-  OpenLaunch open{fitted.twin, launch.shape};
-  bool has_second_look = false;
+  OpenLaunch started{.shape = launch.shape};
+
   streams_.add(call, launch.stream, origin, [&](const Operation& operation) {
-    open.operation = operation;
-    has_second_look = second_look_.chooses(launch);
-    has_second_look ? look_again(call, launch, open) : void(++without_second_look_);
+    started.operation = operation;
+    // It waits for all earlier work, which may itself be waiting for the host.
+    const bool has_second_look = !streams_.has_signals() && second_look_.chooses(launch);
+    has_second_look ? look_again(call, launch, started) : void(++without_second_look_);
   });
-  wire::Error error = 0;
-  if (fitted.twin) {
-    const uint64_t function = std::exchange(launch.function, fitted.twin->function);
-    launch.arguments.swap(fitted.arguments);
-    error = call.proceed();
-    launch.function = function;
-    launch.arguments.swap(fitted.arguments);
-    if (error != 0) {
-      fitted.why_not = "its instrumented form cannot be launched: " + call.driver().name_of(error);
-      open.twin = nullptr;
-    }
-  }
-  if (!open.twin) {
-    error = call.proceed();
+  start_twin(call, launch, fitted);
+  if (!fitted.twin) {
+    const wire::Error error = call.proceed();
     stage_.gate.take_back_launch(launch.kernel, error == 0 ? fitted.why_not : "");
+    if (error != 0) return error;
   }
-  if (error != 0) return error;
-  if (!open.twin || open.twin->twin.writes_unmarked || open.twin->plan.checks_memory_only)
+  started.twin = fitted.twin;
+  if (!fitted.twin || fitted.twin->twin.writes_unmarked || fitted.twin->plan.checks_memory_only)
     objects_.stop_tracking();
-  if (open.twin) {
-    for (const std::string& what : open.twin->twin.unchecked) stage_.gate.not_checked(what);
-    const ir::Function& entry = open.twin->code->function(open.twin->kernel);
-    if (std::ranges::none_of(entry.locations, &ir::SourceLocation::line)) {
-      stage_.gate.note_missing_lines(entry.name);
-    }
-  }
   Context& context = contexts_.at(call.caller().context);
-  context.launches[number] = std::move(open);
-  context.streams.insert(launch.stream);
+  open(context, number, std::move(started), launch.stream);
   const bool waits = stage_.setup.options.waits_for_each_launch;
   if (waits) (void)call.driver().try_call("cuStreamSynchronize", {launch.stream});
   if (waits || number % kLaunchesBetweenLooks == 0) collect(call);
@@ -172,6 +184,8 @@ void Launches::collect(forward::Call& call, uint64_t handle, Context& context) {
     const auto launch = context.launches.find(record.launch);
     const LoadedTwin* loaded =
         launch != context.launches.end() ? launch->second.twin.get() : nullptr;
+    if (launch == context.launches.end())
+      stage_.gate.not_checked("findings of launches that had seemed to be over");
     if (loaded == nullptr || record.site() == 0 || record.site() >= loaded->twin.sites.size())
       continue;
     const Address counter = loaded->station + record.counter * sizeof(uint32_t);
@@ -188,7 +202,8 @@ void Launches::collect(forward::Call& call, uint64_t handle, Context& context) {
 void Launches::close(Context& context, bool is_all) {
   for (auto next = context.launches.begin(); next != context.launches.end();) {
     OpenLaunch& open = next->second;
-    const bool may_trust = are_waits_true_ || context.launches.size() > kMostOpenLaunches;
+    const bool may_trust =
+        (are_waits_true_ && !streams_.has_signals()) || context.launches.size() > kMostOpenLaunches;
     if (!is_all && !(may_trust && stage_.clocks.is_settled(*open.operation))) {
       ++next;
       continue;
@@ -197,7 +212,9 @@ void Launches::close(Context& context, bool is_all) {
     stage_.gate.note_blocks(count_of(open.shape.grid));
     next = context.launches.erase(next);
   }
-  if (context.launches.empty()) context.streams.clear();
+  if (!context.launches.empty()) return;
+  context.streams.clear();
+  context.has_hidden_streams = false;
 }
 
 void Launches::collect(forward::Call& call) {
@@ -212,7 +229,7 @@ void Launches::collect(forward::Call& call) {
 void Launches::forget_stream(forward::Call& call, forward::Stream stream) {
   for (auto& [handle, context] : contexts_) {
     context.workspace.forget_stream(Streams::key_of(call, stream));
-    context.streams.erase(stream);
+    context.has_hidden_streams |= context.streams.erase(stream) != 0;
   }
 }
 
@@ -234,6 +251,7 @@ void Launches::wait_and_collect(forward::Call& call, uint64_t handle, Context& c
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     is_over = std::chrono::steady_clock::now() < limit;
   }
+  if (is_over && context.has_hidden_streams) wait_for_all(driver, wire::forwarded::kLegacyStream);
   collect(call, handle, context);
   uint64_t popped = 0;
   (void)driver.try_call("cuCtxPopCurrent_v2", {&popped});

@@ -19,6 +19,12 @@ class Launches {
 
   // Makes the call.
   wire::Error launch(forward::Call& call, forward::Launch& launch, const HostCall& origin);
+  // graph_launches.cc
+  void reset_graph(uint64_t executable, bool is_whole);
+  void fit_node(forward::Call& call, forward::GraphKernel& node);
+  // After the call has succeeded.
+  void launch_graph(forward::Call& call, const forward::Order& order, const HostCall& origin);
+
   // For a copy to the host, whose bytes had better not be computed from undefined ones.
   void expect_arrival(const device::Transfer& copy);
   // Reports what has been found so far. It waits for nothing.
@@ -39,10 +45,31 @@ class Launches {
  private:
   struct Context {
     Workspace workspace;
+    int32_t device = 0;
     std::map<uint32_t, OpenLaunch> launches;
     std::set<forward::Stream> streams;  // Those that they are in.
+    // Some may be in streams that cannot be asked about: destroyed ones, or other threads' own.
+    bool has_hidden_streams = false;
   };
 
+  struct GraphNode {
+    std::string kernel;
+    std::string why_not;  // Why it has no twin, if so.
+    uint64_t context = 0;
+    uint32_t number = 0;  // The same at each launch.
+    OpenLaunch launch;
+  };
+
+  struct Graph {
+    bool is_whole = false;  // It can run no other kernels.
+    std::map<uint64_t, GraphNode> nodes;
+  };
+
+  [[nodiscard]] Twins::Fitted fit(forward::Call& call, const forward::Launch& launch,
+                                  uint32_t number);
+  // Proceeds with the twin in the kernel's place. If that fails, `fitted` says why it has none.
+  void start_twin(forward::Call& call, forward::Launch& launch, Twins::Fitted& fitted);
+  void open(Context& context, uint32_t number, OpenLaunch launch, forward::Stream stream);
   wire::Error launch_natively(forward::Call& call, const forward::Launch& launch,
                               const HostCall& origin, const std::string& why);
   void look_again(forward::Call& call, const forward::Launch& launch, OpenLaunch& open);
@@ -60,6 +87,7 @@ class Launches {
   Findings findings_{stage_, objects_};
   SecondLook second_look_;
   std::map<uint64_t, Context> contexts_;
+  std::map<uint64_t, Graph> graphs_;
   std::vector<device::Transfer> arrivals_;
   bool are_waits_true_ = true;
   uint32_t last_number_ = 0;

@@ -9,16 +9,18 @@
 
 #include "gpu_check/calls.h"
 #include "ir/alignment.h"
+#include "wire/pages.h"
 
 namespace wg::gpu_check {
 namespace {
 
 using forward::MemoryKind;
+using wire::kPageBytes;
 using AllocationKind = device::Allocation::Kind;
 
 // With it, a pointer to an allocation's end is not also one to the next.
 constexpr uint64_t kGapBytes = 256;
-constexpr uint64_t kPageBytes = 4096;
+
 constexpr uint64_t kMostSize = uint64_t{1} << 48;
 constexpr uint64_t kQuarantineBytes = 256 << 20;
 constexpr size_t kQuarantineObjects = 4096;

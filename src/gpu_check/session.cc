@@ -84,6 +84,10 @@ class CheckedProcess final : public forward::Hooks {
                                                 count_of(block), shared_bytes)});
   }
 
+  void on_graph_kernel(Call& call, forward::GraphKernel& kernel) override {
+    launches_.fit_node(call, kernel);
+  }
+
   void on_order(Call& call, forward::Order& order) override {
     using enum forward::Order::Kind;
     if (order.kind == End) return end_context(call, order);
@@ -96,10 +100,19 @@ class CheckedProcess final : public forward::Hooks {
     if (call.proceed() != 0) return;
     streams_.follow(call, order);
     if (order.kind == DestroyStream) launches_.forget_stream(call, order.stream);
-    if (order.kind == LaunchGraph)
-      stage_.gate.not_checked("the work of graphs, which runs natively");
-    if (order.kind == UnseenWrite && order.handle != 0) return objects_.stop_tracking(order.handle);
-    if (order.kind == LaunchGraph || order.kind == UnseenWrite) objects_.stop_tracking();
+    if (order.kind == ResetGraph) launches_.reset_graph(order.handle, order.flags != 0);
+    if (order.kind == LaunchGraph && !order.is_in_graph)
+      launches_.launch_graph(call, order, calls_.of(call));
+    if (order.kind == Signal) {
+      stage_.gate.not_checked("races between streams and with the host, after " +
+                              call.caller().function);
+    }
+    if (order.kind == UnseenLaunch) {
+      stage_.gate.not_checked("the kernels of " + call.caller().function + ", which run natively");
+    }
+    if (order.kind == Signal || order.kind == UnseenLaunch || order.kind == UnseenWrite) {
+      order.handle != 0 ? objects_.stop_tracking(order.handle) : objects_.stop_tracking();
+    }
     if (order.kind == SyncContext && (order.handle == 0 || order.handle == call.caller().context))
       launches_.tidy(call);
     if (order.kind == SyncStream || order.kind == SyncEvent || order.kind == SyncContext)
@@ -108,7 +121,9 @@ class CheckedProcess final : public forward::Hooks {
 
   void on_host_access(Call& call, const forward::HostAccess& access) override {
     const Object* object = objects_.at(access.address);
-    if (object == nullptr || object->is_freed || access.address >= object->end()) return;
+    if (object == nullptr || object->is_freed || access.address >= object->end() ||
+        streams_.has_signals())
+      return;
     device::Transfer transfer{.operation = stage_.clocks.host_access(call.origin()), .extent = {1}};
     transfer.is_host_access = true;
     (access.is_write ? transfer.to : transfer.from) = {End::Kind::Known, {access.address}};
@@ -167,12 +182,19 @@ class CheckedProcess final : public forward::Hooks {
                                                       reach > object->end() - place.address)));
   }
 
-  [[nodiscard]] End end_at(const wire::Place* place, const wire::Extent& extent) const {
+  // It is None for an array, and for memory of CUDA's whose allocation was not seen.
+  [[nodiscard]] End end_at(Call& call, const wire::Place* place, const wire::Extent& extent) const {
     if (place == nullptr || place->address == 0) return {};
     const Object* object = objects_.at(place->address);
-    const bool is_known =
-        object != nullptr && reach_of(*place, extent) <= object->end() - place->address;
-    return {is_known ? End::Kind::Known : End::Kind::Pageable, *place};
+    if (object != nullptr && reach_of(*place, extent) <= object->end() - place->address) {
+      return {End::Kind::Known, *place};
+    }
+    // A copy to pageable memory counts as a wait, so no other may be taken for that.
+    unsigned type = 0;
+    const bool is_cudas =
+        call.driver().try_call("cuPointerGetAttribute",
+                               {&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, place->address}) == 0;
+    return is_cudas ? End{} : End{End::Kind::Pageable, *place};
   }
 
   [[nodiscard]] bool is_hosts(const End& end) const {
@@ -193,8 +215,8 @@ class CheckedProcess final : public forward::Hooks {
     objects_.mark_written(call.driver(), move.to, move.from, move.extent, move.stream);
 
     const device::Transfer transfer{streams_.add(call, move.stream, origin),
-                                    end_at(move.from, move.extent), end_at(&move.to, move.extent),
-                                    move.extent};
+                                    end_at(call, move.from, move.extent),
+                                    end_at(call, &move.to, move.extent), move.extent};
     stage_.transfer(transfer);
     if (transfer.from.kind == End::Kind::Known && is_hosts(transfer.to)) {
       launches_.expect_arrival(transfer);

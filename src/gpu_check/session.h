@@ -17,6 +17,8 @@ struct Setup {
   Options options;
   check::Options checks;
   device::ServerOptions software;  // For the second look. Its tell_user is the run's.
+  // Whether the filters are sure to choose each launch of the kernel, as a graph needs.
+  std::function<bool(std::string_view kernel)> always_chooses;
 };
 
 struct Listener {

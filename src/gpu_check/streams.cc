@@ -35,6 +35,9 @@ device::Clock Streams::run(const forward::Call& call, forward::Stream stream,
   const device::TaskId task = ++last_task_;
   clocks_.issue(*line, origin);
   clocks_.start(task, line);
+  for (int device = 0; has_signals() && device < wire::kMostDevices; ++device) {
+    clocks_.follow(task, clocks_.of_all(device));
+  }
   try {
     if (work) work(task);
   } catch (...) {
@@ -61,6 +64,7 @@ void Streams::host_waits_for(const forward::Call& call, forward::Stream stream) 
 
 void Streams::host_waits_for_all(const forward::Call& call) {
   clocks_.host_follows(clocks_.of_all(device_of(call)));
+  signalled_ &= ~wire::only(device_of(call));
 }
 
 void Streams::follow(const forward::Call& call, const forward::Order& order) {
@@ -93,9 +97,12 @@ void Streams::follow(const forward::Call& call, const forward::Order& order) {
     case SyncContext:
     case End:
       return host_waits_for_all(call);
-    case LaunchGraph:
-      add(call, order.stream, nullptr);
+    case Signal:
+      signalled_ |= wire::only(device_of(call));
       return;
+    case LaunchGraph:
+    case ResetGraph:
+    case UnseenLaunch:
     case UnseenWrite:
       return;
   }

@@ -23,6 +23,10 @@ class Streams {
   void follow(const forward::Call& call, const forward::Order& order);
   void host_waits_for(const forward::Call& call, forward::Stream stream);
   void host_waits_for_all(const forward::Call& call);
+  // Whether a stream has written or waited for a value since the host last waited for its device.
+  // The order that this makes is not known, so all work then counts as following all that was
+  // queued before it, and any of it may be held up by the host.
+  [[nodiscard]] bool has_signals() const { return signalled_ != 0; }
 
  private:
   [[nodiscard]] const std::shared_ptr<device::Clocks::Line>& line_of(const forward::Call& call,
@@ -34,6 +38,7 @@ class Streams {
   std::map<Key, std::shared_ptr<device::Clocks::Line>> lines_;
   std::map<uint64_t, device::Clock> events_;
   device::TaskId last_task_ = 0;
+  wire::DeviceSet signalled_ = 0;
 };
 
 }  // namespace wg::gpu_check

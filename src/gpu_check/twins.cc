@@ -5,11 +5,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
+#include "device/modules.h"
 #include "error/error.h"
 #include "report/function_name.h"
+#include "wire/words.h"
 
 namespace wg::gpu_check {
 namespace {
@@ -25,13 +26,6 @@ constexpr size_t kMostTwins = 6;
 // Smaller numbers are taken for numbers.
 constexpr Address kLeastPointer = uint64_t{1} << 32;
 constexpr Address kAddressesEnd = uint64_t{1} << 47;
-
-std::string name_of(const ir::Variable& variable) {
-  const char* qualifier = variable.space == ir::Space::Constant ? "__constant__"
-                          : variable.is_managed                 ? "__managed__"
-                                                                : "__device__";
-  return fmt::format("{} `{}`", qualifier, ir::demangle(variable.name));
-}
 
 int attribute(forward::Driver& driver, uint64_t function, CUfunction_attribute which) {
   int value = 0;
@@ -55,6 +49,7 @@ bool serves(const LoadedTwin& loaded, const Plan& plan, bool is_last_resort) {
   const auto is_pointer = [&](uint32_t offset) { return plan.pointers.contains(offset); };
   return loaded.plan.threads >= plan.threads && loaded.plan.registers <= plan.registers &&
          loaded.plan.has_no_slots == plan.has_no_slots &&
+         loaded.plan.checks_memory_only == plan.checks_memory_only &&
          std::ranges::all_of(loaded.twin.pointers, is_pointer) &&
          (!loaded.twin.needs_table || is_last_resort ||
           std::ranges::includes(loaded.plan.pointers, plan.pointers));
@@ -90,7 +85,7 @@ Twins::Module& Twins::module_of(forward::Call& call, forward::Module& original) 
     if (!real || real->size < variable.size) continue;
     module.variables[index] = real->address;
     objects_.add_foreign(call, {real->address, variable.size, nullptr, variable.space,
-                                variable.is_managed, false, name_of(variable)});
+                                variable.is_managed, false, device::name_of(variable)});
   }
   if (module.code->find_function("malloc"))
     objects_.allow_strangers("memory from a kernel's malloc");
@@ -109,11 +104,11 @@ Address Twins::address_of(forward::Call& call, Workspace& workspace, Module& mod
   const bool has_namesake =
       std::ranges::count(module.code->variables(), declared.name, &ir::Variable::name) > 1;
   if (!is_literal || (has_namesake && declared.name.starts_with("_Z") && declared.size > 1)) {
-    throw NoTwin(fmt::format("uses {}, which the driver cannot find", name_of(declared)));
+    throw NoTwin(fmt::format("uses {}, which the driver cannot find", device::name_of(declared)));
   }
   const Address address = workspace.keep(call.driver(), declared.size, declared.initial);
-  objects_.add_foreign(
-      call, {address, declared.size, nullptr, declared.space, false, false, name_of(declared)});
+  objects_.add_foreign(call, {address, declared.size, nullptr, declared.space, false, false,
+                              device::name_of(declared)});
   return module.variables[variable] = address;
 }
 
@@ -142,20 +137,20 @@ Twins::Kernel& Twins::kernel_of(forward::Call& call, const forward::Module& orig
   return kernel;
 }
 
-Twins::Pointers Twins::pointers_in(forward::Call& call, const wire::Bytes& arguments) {
+Twins::Pointers Twins::pointers_in(forward::Call& call, const forward::Launch& launch) {
   Pointers pointers;
-  for (uint32_t at = 0; at + sizeof(Address) <= arguments.size(); at += sizeof(Address)) {
-    Address word = 0;
-    std::memcpy(&word, &arguments[at], sizeof word);
-    if (word < kLeastPointer || word >= kAddressesEnd) continue;
-    objects_.learn(call, word);
+  wire::for_each_word(launch.arguments, [&](size_t offset, Address word) {
+    if (word < kLeastPointer || word >= kAddressesEnd) return;
+    if (!launch.is_in_graph) objects_.learn(call, word);
     const Object* object = objects_.at(word);
-    if (object != nullptr && object->is_host_visible() &&
-        !stage_.setup.options.checks_memory_only) {
+    // A mapped range may have grown by the time that a graph runs.
+    if (object == nullptr || (launch.is_in_graph && object->gap == 0)) return;
+    if (object->is_host_visible() && !stage_.setup.options.checks_memory_only) {
       stage_.gate.not_checked("unwritten bytes of pinned or managed memory");
     }
-    if (const auto bounds = objects_.bounds_of(word, call.caller().context)) pointers[at] = *bounds;
-  }
+    if (const auto bounds = objects_.bounds_of(word, call.caller().context))
+      pointers[offset] = *bounds;
+  });
   return pointers;
 }
 
@@ -231,9 +226,9 @@ Twins::Fitted Twins::fit(forward::Call& call, Workspace& workspace, const forwar
       count_of(launch.shape.grid) == 0) {
     return {};
   }
-  const Pointers pointers = pointers_in(call, launch.arguments);
-  Plan plan{.checks_memory_only =
-                stage_.setup.options.checks_memory_only || kernel.checks_memory_only};
+  const Pointers pointers = pointers_in(call, launch);
+  Plan plan{.checks_memory_only = stage_.setup.options.checks_memory_only ||
+                                  kernel.checks_memory_only || launch.is_in_graph};
   for (const auto& [offset, bounds] : pointers) plan.pointers.insert(offset);
   plan.threads = std::max<uint32_t>(std::bit_ceil(threads), kLeastThreads);
   plan.registers = registers_for(launch.shape, plan.threads, workspace.multiprocessors());
@@ -246,8 +241,7 @@ Twins::Fitted Twins::fit(forward::Call& call, Workspace& workspace, const forwar
     } catch (const NoTwin& why) {
       return {.why_not = kernel.why_not = fmt::format("it {}", why.what())};
     } catch (const InputError& error) {
-      const std::string_view text = error.what();
-      kernel.why_not = fmt::format("its code cannot be read: {}", text.substr(0, text.find('\n')));
+      kernel.why_not = forward::why_unreadable(error);
       return {.why_not = kernel.why_not};
     } catch (const forward::DriverError& error) {
       kernel.why_not = fmt::format("its instrumented form cannot be loaded: {}", error.what());
@@ -275,7 +269,9 @@ Twins::Fitted Twins::fit(forward::Call& call, Workspace& workspace, const forwar
 
   Fitted fitted{.twin = loaded, .arguments = launch.arguments};
   header.station = loaded->station;
-  if (loaded->twin.needs_table) header.table = objects_.table(call);
+  if (loaded->twin.needs_table) {
+    header.table = launch.is_in_graph ? workspace.empty_table(driver) : objects_.table(call);
+  }
   fitted.arguments.resize(loaded->twin.header_offset);
   append(fitted.arguments, header);
   for (const uint32_t offset : loaded->twin.pointers) append(fitted.arguments, pointers.at(offset));

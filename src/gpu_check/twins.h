@@ -60,7 +60,7 @@ class Twins {
   Kernel& kernel_of(forward::Call& call, const forward::Module& original, Module& module,
                     const std::string& name);
   Address address_of(forward::Call& call, Workspace& workspace, Module& module, uint32_t variable);
-  [[nodiscard]] Pointers pointers_in(forward::Call& call, const wire::Bytes& arguments);
+  [[nodiscard]] Pointers pointers_in(forward::Call& call, const forward::Launch& launch);
   std::shared_ptr<LoadedTwin> twin_for(forward::Call& call, Workspace& workspace, Module& module,
                                        Kernel& kernel, instrument::Plan plan);
   void add_slots(forward::Call& call, Workspace& workspace, const forward::Launch& launch,

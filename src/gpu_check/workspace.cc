@@ -72,6 +72,13 @@ Address Workspace::table(forward::Driver& driver, uint64_t version,
   return table_ = address;
 }
 
+Address Workspace::empty_table(forward::Driver& driver) {
+  const instrument::TableHeader header{.allows_strangers = 1};
+  if (empty_table_ == 0)
+    empty_table_ = keep(driver, sizeof header, std::as_bytes(std::span(&header, 1)));
+  return empty_table_;
+}
+
 Workspace::Slots Workspace::slots(forward::Driver& driver, const Streams::Key& stream,
                                   uint64_t size) {
   Arena& arena = slots_[stream];

@@ -28,6 +28,9 @@ class Workspace {
   [[nodiscard]] Address table(forward::Driver& driver, uint64_t version,
                               const std::function<wire::Bytes()>& make);
 
+  // One that lasts, and lets every address but a null one pass.
+  [[nodiscard]] Address empty_table(forward::Driver& driver);
+
   struct Slots {
     Address locks = 0;
     Address bytes = 0;
@@ -65,6 +68,7 @@ class Workspace {
   Arena tables_;
   uint64_t table_version_ = 0;
   Address table_ = 0;
+  Address empty_table_ = 0;
   std::map<Streams::Key, Arena> slots_;
   std::vector<Address> leftovers_;  // Unfinished work may still be using these.
 };

@@ -112,6 +112,10 @@ Target BoundsChecks::check(size_t at, const Access& access, const Value& guard) 
   const Statement& statement = w_.function.body[at];
   const Provenance origin = provenance_of(statement.operands[access.operand], access);
   if (origin.kind == Origin::Trusted) {
+    if (access.space == Space::Local) {
+      w_.context.twin.unchecked.insert(
+          "on the GPU, locals that are reached through a pointer that was passed on or stored");
+    }
     return {.space = Space::Arguments, .is_good = guard, .may_run = guard};
   }
   return origin.is_rooted() ? check_rooted(at, access, origin, guard)

@@ -74,10 +74,14 @@ void choose_checks(Context& context, const Survey& survey) {
   for (const std::string& name : survey.opaque) {
     twin.unchecked.insert(fmt::format("on the GPU, the accesses of {}", name));
   }
-  twin.allocates = context.code.externals.contains("malloc");
+
   const std::string& name = context.code.functions[0].name;
   context.is_librarys = name.starts_with("_ZN3cub") || name.starts_with("_ZN6thrust");
   context.follows_marks = !context.plan.checks_memory_only;
+  if (context.follows_marks && context.is_librarys) {
+    twin.unchecked.insert(
+        "on the GPU, unwritten shared and local memory in CUB's and Thrust's kernels");
+  }
   if (!context.follows_marks || context.plan.has_no_slots) return;
   context.compares_barriers = survey.barriers > 1;
   if (!survey.uses_shared || twin.shared.empty()) return;

@@ -70,7 +70,6 @@ struct Twin {
   uint32_t header_offset = 0;  // Among its arguments.
 
   bool needs_table = false;
-  bool allocates = false;           // It calls malloc.
   bool writes_unmarked = false;     // Some of its stores to global memory leave the marks alone.
   std::set<std::string> unchecked;  // Each follows "not checked: ".
 

@@ -150,6 +150,14 @@ struct Launch {
   bool is_in_graph = false;
 };
 
+// The kernel that a node of an executable graph has just been given. Proceed gives it the launch's
+// function and arguments instead. It is told to those who want kOrder.
+struct GraphKernel {
+  uint64_t executable = 0;
+  uint64_t node = 0;
+  Launch launch;
+};
+
 // A call that orders work, or waits for it.
 struct Order {
   enum class Kind : uint8_t {
@@ -164,11 +172,16 @@ struct Order {
     SyncContext,
     HostFunction,
     LaunchGraph,
-    UnseenWrite,  // Device memory is, or may be, written by what is no Copy, Fill or Launch.
-    End,          // Of a context, with all that it holds.
+    ResetGraph,    // The executable graph is new, updated or destroyed, and no GraphKernel holds.
+    Signal,        // The stream writes or waits for a value: at `handle`, or with 0, anywhere.
+    UnseenLaunch,  // Through a call that gives no Launch.
+    UnseenWrite,   // Device memory is, or may be, written by what is no Copy, Fill or Launch.
+    End,           // Of a context, with all that it holds.
   };
   // End's flag for a release of a primary context. The call clears it if that was the last.
   static constexpr uint32_t kMayLast = 1;
+  // ResetGraph's flag: a GraphKernel is to come for each kernel that the graph can run.
+  static constexpr uint32_t kIsWhole = 1;
 
   Kind kind = Kind::SyncContext;
   Stream stream = 0;
@@ -196,7 +209,7 @@ struct HostAccess {
 };
 
 using Event = std::variant<Load, Unload, Allocate, Free, Copy, Fill, Launch, Order, Failure, Exit,
-                           HostAccess>;
+                           HostAccess, GraphKernel>;
 
 // ---- Commands. Each but Finish gets an Answer.
 

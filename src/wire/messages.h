@@ -461,6 +461,18 @@ struct Resume {
   using Reply = Nothing;
 };
 
+// A stream's write of one word of memory, or its wait until the word compares so with the value.
+struct UseValue {
+  enum class Use : uint8_t { AtLeast, Equal, And, Nor, Write };  // As CUstreamWaitValue_flags.
+
+  Handle stream = 0;
+  Address address = 0;
+  uint64_t value = 0;
+  bool is_wide = false;  // The word has 8 bytes, and not 4.
+  Use use = Use::Write;
+  using Reply = Nothing;
+};
+
 // Waits while very much work is queued. A client sends it now and then.
 struct Pace {
   using Reply = Nothing;
@@ -476,6 +488,9 @@ struct ShaderRequest {
   Bytes body;
   using Reply = Bytes;
 };
+
+template <class Message, class... Those>
+inline constexpr bool kIsOneOf = (std::is_same_v<Message, Those> || ...);
 
 using Request = std::variant<
     ShaderRequest,                  //
@@ -494,7 +509,7 @@ using Request = std::variant<
     ReserveGraphMemory, ReleaseGraphMemory, CheckGraphMemory, GraphFootprint, CreateCondition,
     DestroyCondition, ReserveAddresses, FreeAddresses, CreatePhysical, ReleasePhysical,
     RetainPhysical, DescribePhysical, ExportPhysical, OpenPhysical, MapPhysical, UnmapRange,
-    SetRangeAccess, GetRangeAccess>;
+    SetRangeAccess, GetRangeAccess, UseValue>;
 
 // ---- The side socket
 

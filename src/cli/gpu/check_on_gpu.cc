@@ -9,6 +9,9 @@ ForwardedRun check_on_gpu(const Request& request, Command command, Supervisor& s
                           Collector& collector) {
   gpu_check::Setup setup{request.gpu.checks, request.checks, server_options(request)};
   setup.options.waits_for_each_launch = request.gpu.captures.on_error;
+  setup.always_chooses = [&filters = request.reporting](std::string_view kernel) {
+    return filters.launch_skip == 0 && filters.launch_count == 0 && filters.kernels.chooses(kernel);
+  };
   setup.software.tell_user = [&collector](std::string_view message) { collector.tell(message); };
   forward::ServiceOptions options{.interests = wire::forwarded::kEverything,
                                   .tell_user = setup.software.tell_user};

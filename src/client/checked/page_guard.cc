@@ -4,14 +4,17 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "client/api_call.h"
+#include "wire/words.h"
 
 namespace wg::client {
 namespace {
 
 using wire::Address;
+using wire::kPageBytes;
+using wire::page_above;
+using wire::page_below;
 using Level = PageGuard::Level;
 
 constexpr uint32_t kStepsForEachIssue = 2048;
@@ -22,9 +25,6 @@ constexpr uint64_t kCostOfFullWatch = 1 << 16;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool holds_lock = false;
 [[gnu::tls_model("initial-exec")]] constinit thread_local uint64_t openings_seen = 0;
-
-Address page_below(Address address) { return address & ~(PageGuard::kPageBytes - 1); }
-Address page_above(Address address) { return page_below(address + PageGuard::kPageBytes - 1); }
 
 bool protect(Address address, uint64_t size, Level level) {
   const int protection = level == Level::Closed     ? PROT_NONE
@@ -126,12 +126,10 @@ void PageGuard::close_for_kernel(std::span<const std::byte> arguments, wire::Cal
   if (is_empty_) return;
   const Lock lock(*this);
   std::vector<Range*> used;
-  for (size_t i = 0; i + sizeof(Address) <= arguments.size(); i += sizeof(Address)) {
-    Address word = 0;
-    std::memcpy(&word, &arguments[i], sizeof word);
+  wire::for_each_word(arguments, [&](size_t /*offset*/, Address word) {
     // A registered range may start on the page before its own.
     if (Range* range = range_at(word, kPageBytes)) used.push_back(range);
-  }
+  });
   if ((used.empty() && for_kernels_.empty()) || !admit(call)) return;
   if (!std::exchange(are_kernels_closed_, true)) {
     used.insert(used.end(), for_kernels_.begin(), for_kernels_.end());

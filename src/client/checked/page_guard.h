@@ -14,14 +14,13 @@
 
 #include "wire/frame.h"
 #include "wire/messages.h"
+#include "wire/pages.h"
 
 namespace wg::client {
 
 // Thread-safe. The methods from on_fault down are for signal handlers too, and do not allocate.
 class PageGuard {
  public:
-  static constexpr uint64_t kPageBytes = 4096;
-
   enum class Level : uint8_t { Open, ReadOnly, Closed, NeverClosed };
 
   // What becomes of a page after a fault.
@@ -79,7 +78,7 @@ class PageGuard {
     bool is_any_closed = false;
     uint32_t exposures = 0;
 
-    [[nodiscard]] wire::Address end() const { return begin + levels.size() * kPageBytes; }
+    [[nodiscard]] wire::Address end() const { return begin + levels.size() * wire::kPageBytes; }
   };
 
   struct Account {

@@ -109,7 +109,7 @@ void report(const wire::HostAccess& access, const greg_t* registers) {
 
 bool may_be_overread(Address instruction, Address address) {
   return is_in_libc(instruction) && address % kOverreadAlignment == 0 &&
-         address % PageGuard::kPageBytes >= PageGuard::kPageBytes - kOverreadBytes;
+         address % wire::kPageBytes >= wire::kPageBytes - kOverreadBytes;
 }
 
 // The C library may go on to hand the same bytes to a system call, and so may a loop that waits.
@@ -141,7 +141,7 @@ bool handle_fault(Address address, greg_t* registers) {
   if (verdict == Verdict::Outdated) return true;
   // String functions read more than they need, and an access that faults at a page's start may
   // have begun before it.
-  const bool is_exact = wish == Wish::Step && address % PageGuard::kPageBytes != 0;
+  const bool is_exact = wish == Wish::Step && address % wire::kPageBytes != 0;
   if (!use.is_atomic && (is_write || !may_be_overread(instruction, address))) {
     report({address, is_exact ? use.size : 1, is_write}, registers);
   }

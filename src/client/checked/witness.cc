@@ -1,6 +1,5 @@
 #include "client/witness.h"
 
-#include <link.h>
 #include <pthread.h>
 
 #include <cstdlib>
@@ -11,16 +10,13 @@
 #include "client/calls.h"
 #include "client/checked/page_guard.h"
 #include "client/checked/signals.h"
-#include "client/failure_hook.h"
-#include "client/object_file.h"
+#include "client/debugger_hooks.h"
+#include "client/global_words.h"
 
 namespace wg::client::witness {
 namespace {
 
 using Level = PageGuard::Level;
-
-// A larger array is not searched for pointers, since that would touch every page of it.
-constexpr uint64_t kMostBytesOfVariables = uint64_t{64} << 20;
 
 // The last allocation for which this thread found no room.
 thread_local const void* unfilled_result = nullptr;
@@ -58,25 +54,11 @@ void own_up() {
 // The allocations that the global variables of the program and its libraries point into.
 std::vector<wire::Address> held_by_variables() {
   std::set<wire::Address> pointers;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* data) {
-        if (object->dlpi_phdr == residence_of(&kMostBytesOfVariables)->object.dlpi_phdr) return 0;
-        const Session& device = *open_session();
-        for (const Elf64_Phdr& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-          if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
-          const wire::Address begin = object->dlpi_addr + segment.p_vaddr;
-          const wire::Address end = begin + std::min(segment.p_memsz, kMostBytesOfVariables);
-          for (wire::Address at = (begin + 7) & ~wire::Address{7}; at + 8 <= end; at += 8) {
-            // An array's handle counts as a pointer to it.
-            const wire::Address word =
-                *pointer_from<const volatile wire::Address*>(at) & ~wire::kArrayHandleShift;
-            if (device.is_device_address(word))
-              static_cast<decltype(&pointers)>(data)->insert(word);
-          }
-        }
-        return 0;
-      },
-      &pointers);
+  const Session& device = *open_session();
+  for_each_global_word([&](wire::Address word) {
+    word &= ~wire::kArrayHandleShift;  // An array's handle counts as a pointer to it.
+    if (device.is_device_address(word)) pointers.insert(word);
+  });
   return {pointers.begin(), pointers.end()};
 }
 
@@ -163,7 +145,7 @@ void on_map(const wire::Allocation& allocation) {
   if (!watches_host())
     return say_once(said, "the host's accesses, under gdb or with WARPGLASS_NO_HOST_RACES");
   if (is_registered && (allocation.flags & cudaHostRegisterReadOnly) != 0) return;
-  if (is_registered && (allocation.address | allocation.size) % PageGuard::kPageBytes != 0) {
+  if (is_registered && (allocation.address | allocation.size) % wire::kPageBytes != 0) {
     say_once(said,
              "host accesses to the pages that a cudaHostRegister range shares with other data");
   }

@@ -3,17 +3,14 @@
 // are the references that the loader has resolved already.
 #include "client/compilers/hooks.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "client/api_call.h"
+#include "client/detours.h"
 #include "client/object_file.h"
 
 namespace wg::client {
 namespace {
-
-constexpr uintptr_t kPageBytes = 4096;
 
 bool is_named(std::string_view path, std::string_view prefix) {
   return path.substr(path.rfind('/') + 1).starts_with(prefix);
@@ -24,13 +21,9 @@ std::span<const Hook> hooks_for(std::string_view path) {
   return is_named(path, "libnvJitLink.") ? nvjitlink_hooks() : std::span<const Hook>();
 }
 
-std::span<const Elf64_Phdr> segments_of(const dl_phdr_info& object) {
-  return {object.dlpi_phdr, object.dlpi_phnum};
-}
-
 // 0 if there is none. The loader has made addresses absolute.
 uint64_t dynamic_entry(const dl_phdr_info& object, int64_t tag) {
-  for (const Elf64_Phdr& segment : segments_of(object)) {
+  for (const Elf64_Phdr& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
     if (segment.p_type != PT_DYNAMIC) continue;
     const auto* entry = pointer_from<const Elf64_Dyn*>(object.dlpi_addr + segment.p_vaddr);
     for (; entry->d_tag != DT_NULL; ++entry) {
@@ -38,29 +31,6 @@ uint64_t dynamic_entry(const dl_phdr_info& object, int64_t tag) {
     }
   }
   return 0;
-}
-
-int protection_at(const dl_phdr_info& object, uint64_t address) {
-  int protection = PROT_READ;
-  for (const Elf64_Phdr& segment : segments_of(object)) {
-    const uint64_t begin = object.dlpi_addr + segment.p_vaddr;
-    const uint64_t end = begin + segment.p_memsz;
-    if (address < begin || address >= end) continue;
-    if (segment.p_type == PT_GNU_RELRO && address < end / kPageBytes * kPageBytes) return PROT_READ;
-    if (segment.p_type != PT_LOAD) continue;
-    if ((segment.p_flags & PF_W) != 0) protection |= PROT_WRITE;
-    if ((segment.p_flags & PF_X) != 0) protection |= PROT_EXEC;
-  }
-  return protection;
-}
-
-// Should it fail, the program gets a cubin without PTX, which is refused by name.
-void overwrite(const dl_phdr_info& object, uint64_t& word, uint64_t value) {
-  const int protection = protection_at(object, number_of(&word));
-  void* page = pointer_from(number_of(&word) / kPageBytes * kPageBytes);
-  if (mprotect(page, kPageBytes, protection | PROT_WRITE) != 0) return;
-  word = value;
-  mprotect(page, kPageBytes, protection);
 }
 
 struct Redirection {
@@ -119,6 +89,7 @@ void hook_if_compiler(const dl_phdr_info& object) {
     const uint64_t theirs = object.dlpi_addr + symbol.st_value;
     if (has_version || *hook->theirs == nullptr) *hook->theirs = pointer_from(theirs);
     if (hook->ours == nullptr) continue;
+    // Should it fail, the program gets a cubin without PTX, which is refused by name.
     overwrite(object, loaded[i].st_value, number_of(hook->ours) - object.dlpi_addr);
     redirections.push_back({theirs, number_of(hook->ours)});
   }

@@ -2,6 +2,7 @@
 #include "client/cuda12/spellings.h"
 
 #include "client/detours.h"
+#include "client/refusals.h"
 
 // OLD(name) is defined in this folder. SAME(name, ours) is CUDA 13's call under another name.
 // Each *_PT also has a form for `--default-stream per-thread`.
@@ -68,8 +69,6 @@ WG_SPELLINGS(WG_OLD, WG_OLD_PT, WG_SAME, WG_SAME_PT)
 namespace wg::client::cuda12 {
 namespace {
 
-constexpr uintptr_t kPageBytes = 4096;
-
 struct Spelling {
   std::string_view name;
   int (*function)();
@@ -81,21 +80,6 @@ struct Spelling {
 #define WG_OLD_PT(name) WG_SAME_PT(name, name##_cuda12)
 
 constexpr Spelling kSpellings[] = {WG_SPELLINGS(WG_OLD, WG_OLD_PT, WG_SAME, WG_SAME_PT)};
-
-// The loader protects the whole pages of that segment, once it has filled them.
-bool is_read_only(const dl_phdr_info& object, uint64_t offset) {
-  return std::ranges::any_of(std::span(object.dlpi_phdr, object.dlpi_phnum), [&](const auto& part) {
-    return part.p_type == PT_GNU_RELRO && offset >= part.p_vaddr / kPageBytes * kPageBytes &&
-           offset < (part.p_vaddr + part.p_memsz) / kPageBytes * kPageBytes;
-  });
-}
-
-void bind(const dl_phdr_info& object, uint64_t slot, const void* function) {
-  const bool is_protected = is_read_only(object, slot);
-  if (is_protected) protect(object, slot, slot + sizeof function, PROT_READ | PROT_WRITE);
-  *reinterpret_cast<const void**>(object.dlpi_addr + slot) = function;
-  if (is_protected) protect(object, slot, slot + sizeof function, PROT_READ);
-}
 
 }  // namespace
 
@@ -118,7 +102,10 @@ void rebind_imports(const dl_phdr_info& object, const ObjectFile& file) {
       if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) continue;
       if (index >= symbols.entries.size() || symbols.entries[index].st_shndx != SHN_UNDEF) continue;
       const void* ours = find_spelling(symbols.name_of(symbols.entries[index]));
-      if (ours != nullptr) bind(object, relocation.r_offset, ours);
+      auto& slot = *reinterpret_cast<uint64_t*>(object.dlpi_addr + relocation.r_offset);
+      if (ours != nullptr && !overwrite(object, slot, reinterpret_cast<uintptr_t>(ours))) {
+        refuse_unpatchable(name_of(object));
+      }
     }
   }
 }

@@ -138,18 +138,13 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr fro
 CUresult cuMemcpyBatchAsync(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count,
                             CUmemcpyAttributes* attributes, size_t* first_indices,
                             size_t attribute_count, CUstream stream) {
-  return driver_call([&] {
-    return cudaMemcpyBatchAsync(as<void*>(to), as<void*>(from), sizes, count,
-                                as<cudaMemcpyAttributes>(attributes), first_indices,
-                                attribute_count, stream);
-  });
+  return same(Needs::Context, cudaMemcpyBatchAsync, to, from, sizes, count, attributes,
+              first_indices, attribute_count, stream);
 }
 
 CUresult cuMemcpy3DBatchAsync(size_t count, CUDA_MEMCPY3D_BATCH_OP* copies,
                               unsigned long long flags, CUstream stream) {
-  return driver_call([&] {
-    return cudaMemcpy3DBatchAsync(count, as<cudaMemcpy3DBatchOp>(copies), flags, stream);
-  });
+  return same(Needs::Context, cudaMemcpy3DBatchAsync, count, copies, flags, stream);
 }
 
 CUresult cuMemcpy2D(const CUDA_MEMCPY2D* copy) { return copy_box(copy, kNow); }

@@ -6,6 +6,8 @@
 
 #include <cuda.h>
 
+#include <bit>
+
 #include "client/api_call.h"
 #include "client/current_device.h"
 
@@ -52,6 +54,11 @@ CUresult driver_call(T* result, Body body) {
   return driver_call(Needs::Context, result, body);
 }
 
+// A stream that the program has made knows its context. A default one is the current context's.
+[[nodiscard]] inline Needs needs_of(CUstream stream) {
+  return number_of(stream) > number_of(CU_STREAM_PER_THREAD) ? Needs::Start : Needs::Context;
+}
+
 // Ends the call if a runtime call inside it has failed.
 inline void must(cudaError_t error) { wire::require_no(error); }
 
@@ -60,6 +67,29 @@ template <class Runtime, class Driver>
 [[nodiscard]] Runtime* as(Driver* pointer) {
   static_assert(sizeof(Runtime) == sizeof(Driver));
   return reinterpret_cast<Runtime*>(pointer);
+}
+
+// An argument of the driver's as the parameter that the runtime has for it.
+template <class Runtime, class Driver>
+[[nodiscard]] Runtime respell(Driver argument) {
+  if constexpr (std::is_convertible_v<Driver, Runtime> || std::is_enum_v<Runtime>) {
+    return static_cast<Runtime>(argument);
+  } else if constexpr (std::is_pointer_v<Driver>) {
+    return as<std::remove_pointer_t<Runtime>>(argument);
+  } else {
+    return std::bit_cast<Runtime>(argument);
+  }
+}
+
+// For a call that is the runtime's function under another name.
+template <class... Parameters, class... Arguments>
+CUresult same(Needs needs, cudaError_t (*function)(Parameters...), Arguments... arguments) {
+  return driver_call(needs, [&] { return function(respell<Parameters>(arguments)...); });
+}
+
+template <class... Parameters, class... Arguments>
+CUresult same(cudaError_t (*function)(Parameters...), Arguments... arguments) {
+  return same(Needs::Start, function, arguments...);
 }
 
 }  // namespace wg::client

@@ -192,9 +192,7 @@ CUresult cuGraphExecMemsetNodeSetParams(CUgraphExec executable, CUgraphNode node
 
 CUresult cuGraphAddMemFreeNode(CUgraphNode* node, CUgraph graph, Nodes after, size_t count,
                                CUdeviceptr address) {
-  return driver_call(Needs::Start, [&] {
-    return cudaGraphAddMemFreeNode(node, graph, after, count, pointer_from(address));
-  });
+  return same(cudaGraphAddMemFreeNode, node, graph, after, count, address);
 }
 
 CUresult cuGraphAddNode(CUgraphNode* node, CUgraph graph, Nodes after, const CUgraphEdgeData* edges,

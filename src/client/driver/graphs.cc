@@ -5,23 +5,6 @@ using namespace wg::client;
 
 namespace {
 
-// An argument of the driver's as the parameter that the runtime has for it.
-template <class Runtime, class Driver>
-Runtime respell(Driver argument) {
-  if constexpr (std::is_convertible_v<Driver, Runtime>) {
-    return argument;
-  } else if constexpr (std::is_enum_v<Runtime>) {
-    return static_cast<Runtime>(argument);
-  } else {
-    return as<std::remove_pointer_t<Runtime>>(argument);
-  }
-}
-
-template <class... Parameters, class... Arguments>
-CUresult same(cudaError_t (*function)(Parameters...), Arguments... arguments) {
-  return driver_call(Needs::Start, [&] { return function(respell<Parameters>(arguments)...); });
-}
-
 using Nodes = const CUgraphNode*;
 using Edges = const CUgraphEdgeData*;
 

@@ -1,11 +1,16 @@
 #include "client/driver/images.h"
 
 #include <elf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 
 #include "client/api_call.h"
+#include "wire/files.h"
+#include "wire/socket.h"
 
 namespace wg::client {
 namespace {
@@ -111,6 +116,19 @@ wire::Bytes image_at(const void* start) {
       field_at<uint32_t>(start, 4) == 2 ? field_at<const void* const*>(start, 16) : nullptr;
   for (; part != nullptr && *part != nullptr; ++part) parts.push_back(bare_image_at(*part));
   return parts.empty() ? bare_image_at(field_at<const void*>(start, 8)) : with_sources({}, parts);
+}
+
+wire::Bytes image_in_file(const char* path) {
+  require(path != nullptr, "the path is null");
+  const wire::Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  const bool is_open = file && fstat(file.get(), &status) == 0;
+  require(is_open, CUDA_ERROR_FILE_NOT_FOUND, "cannot open ", path, ": ", std::strerror(errno));
+  check_image_size(status.st_size);
+  wire::Bytes image(status.st_size);
+  require(wire::read_file(file.get(), 0, image.data(), image.size()), CUDA_ERROR_FILE_NOT_FOUND,
+          "cannot read ", path);
+  return image;
 }
 
 // Nothing moves: a new table of names, the section and a new table of sections go at the end.

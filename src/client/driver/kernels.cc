@@ -134,15 +134,11 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction f
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int value) {
-  return driver_call(Needs::Start, [&] {
-    return cudaFuncSetAttribute(function, static_cast<cudaFuncAttribute>(which), value);
-  });
+  return same(cudaFuncSetAttribute, function, which, value);
 }
 
 CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config) {
-  return driver_call(Needs::Start, [&] {
-    return cudaFuncSetCacheConfig(function, static_cast<cudaFuncCache>(config));
-  });
+  return same(cudaFuncSetCacheConfig, function, config);
 }
 
 CUresult cuFuncSetSharedMemConfig(CUfunction function, CUsharedconfig config) {
@@ -153,12 +149,11 @@ CUresult cuFuncSetSharedMemConfig(CUfunction function, CUsharedconfig config) {
 }
 
 CUresult cuFuncGetName(const char** name, CUfunction function) {
-  return driver_call(Needs::Start, [&] { return cudaFuncGetName(name, function); });
+  return same(cudaFuncGetName, name, function);
 }
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* size) {
-  return driver_call(Needs::Start,
-                     [&] { return cudaFuncGetParamInfo(function, index, offset, size); });
+  return same(cudaFuncGetParamInfo, function, index, offset, size);
 }
 
 CUresult cuFuncLoad(CUfunction function) {
@@ -172,7 +167,7 @@ CUresult cuFuncIsLoaded(CUfunctionLoadingState* state, CUfunction function) {
 }
 
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
-  return driver_call([&] { return cudaGetFuncBySymbol(function, kernel); });
+  return same(Needs::Context, cudaGetFuncBySymbol, function, kernel);
 }
 
 CUresult cuKernelGetAttribute(int* value, CUfunction_attribute which, CUkernel kernel,
@@ -186,10 +181,7 @@ CUresult cuKernelGetAttribute(int* value, CUfunction_attribute which, CUkernel k
 
 CUresult cuKernelSetAttribute(CUfunction_attribute which, int value, CUkernel kernel,
                               CUdevice device) {
-  return driver_call(Needs::Start, [&] {
-    return cudaKernelSetAttributeForDevice(kernel, static_cast<cudaFuncAttribute>(which), value,
-                                           device);
-  });
+  return same(cudaKernelSetAttributeForDevice, kernel, which, value, device);
 }
 
 CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice device) {
@@ -210,10 +202,8 @@ CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset, siz
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfunction function,
                                                               int threads, size_t shared,
                                                               unsigned flags) {
-  return driver_call([&] {
-    return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared,
-                                                                  flags);
-  });
+  return same(Needs::Context, cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, blocks,
+              function, threads, shared, flags);
 }
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int threads,
@@ -239,8 +229,8 @@ CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction function,
 
 CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t* shared, CUfunction function, int blocks,
                                                  int threads) {
-  return driver_call(
-      [&] { return cudaOccupancyAvailableDynamicSMemPerBlock(shared, function, blocks, threads); });
+  return same(Needs::Context, cudaOccupancyAvailableDynamicSMemPerBlock, shared, function, blocks,
+              threads);
 }
 
 CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int* blocks, int* threads, CUfunction function,

@@ -4,13 +4,8 @@
 
 #include "client/allocations.h"
 #include "client/api_call.h"
+#include "client/debugger_hooks.h"
 #include "client/registry.h"
-
-// Where `warpglass gdb` has a breakpoint, to read the new code's symbols before it can run.
-// NOLINTNEXTLINE(bugprone-reserved-identifier): exports.map shows only CUDA's own kinds of name.
-extern "C" [[gnu::noinline, gnu::visibility("default")]] void __cudaImageLoaded() {
-  asm volatile("");
-}
 
 namespace wg::client {
 namespace {

@@ -1,4 +1,4 @@
-// The driver's calls that allocate, free and describe memory, and its pools.
+// The driver's calls that allocate, free and describe memory.
 #include <cstring>
 
 #include "client/allocations.h"
@@ -59,6 +59,8 @@ void read_attribute(void* result, CUpointer_attribute which, CUdeviceptr address
       return give(kind == MemoryKind::Device ? 0 : address);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
       return give(int{kind == MemoryKind::Managed});
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+      return give(int{kind == MemoryKind::Managed || allocations().is_synchronous(address)});
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
       *static_cast<int*>(result) = allocation.size != 0 ? allocation.device : CU_DEVICE_INVALID;
       return;
@@ -96,14 +98,10 @@ void read_attribute(void* result, CUpointer_attribute which, CUdeviceptr address
   }
 }
 
-cudaMemLocation location_of(CUmemLocation location) {
-  return {static_cast<cudaMemLocationType>(location.type), location.id};
-}
-
 }  // namespace
 
 CUresult cuMemGetInfo(size_t* free, size_t* total) {
-  return driver_call([&] { return cudaMemGetInfo(free, total); });
+  return same(Needs::Context, cudaMemGetInfo, free, total);
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
@@ -153,11 +151,11 @@ CUresult cuMemHostUnregister(void* pointer) {
 }
 
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* pointer, unsigned flags) {
-  return driver_call([&] { return cudaHostGetDevicePointer(as<void*>(address), pointer, flags); });
+  return same(Needs::Context, cudaHostGetDevicePointer, address, pointer, flags);
 }
 
 CUresult cuMemHostGetFlags(unsigned* flags, void* pointer) {
-  return driver_call([&] { return cudaHostGetFlags(flags, pointer); });
+  return same(Needs::Context, cudaHostGetFlags, flags, pointer);
 }
 
 CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* size, CUdeviceptr address) {
@@ -187,131 +185,31 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void
   });
 }
 
-// It orders copies with a network card's own accesses, and no card can reach this memory.
 CUresult cuPointerSetAttribute(const void* value, CUpointer_attribute which, CUdeviceptr address) {
   return driver_call(Needs::Start, [&] {
     require(value != nullptr && which == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
             "only CU_POINTER_ATTRIBUTE_SYNC_MEMOPS can be set");
-    allocation_at(address, CUDA_ERROR_INVALID_VALUE);
+    allocations().set_synchronous(allocation_at(address, CUDA_ERROR_INVALID_VALUE),
+                                  *static_cast<const bool*>(value));
   });
 }
 
 CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice,
                      CUmemLocation location) {
-  return driver_call([&] {
-    return cudaMemAdvise(pointer_from(address), size, static_cast<cudaMemoryAdvise>(advice),
-                         location_of(location));
-  });
+  return same(Needs::Context, cudaMemAdvise, address, size, advice, location);
 }
 
 CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUmemLocation location,
                             unsigned flags, CUstream stream) {
-  return driver_call([&] {
-    return cudaMemPrefetchAsync(pointer_from(address), size, location_of(location), flags, stream);
-  });
+  return same(Needs::Context, cudaMemPrefetchAsync, address, size, location, flags, stream);
 }
 
 CUresult cuMemRangeGetAttributes(void** data, size_t* sizes, CUmem_range_attribute* which,
                                  size_t count, CUdeviceptr address, size_t size) {
-  return driver_call([&] {
-    return cudaMemRangeGetAttributes(data, sizes, as<cudaMemRangeAttribute>(which), count,
-                                     pointer_from(address), size);
-  });
+  return same(Needs::Context, cudaMemRangeGetAttributes, data, sizes, which, count, address, size);
 }
 
 CUresult cuMemRangeGetAttribute(void* data, size_t data_size, CUmem_range_attribute which,
                                 CUdeviceptr address, size_t size) {
   return cuMemRangeGetAttributes(&data, &data_size, &which, 1, address, size);
-}
-
-// ---- Pools, whose memory belongs to no context
-
-CUresult cuMemAllocAsync(CUdeviceptr* address, size_t size, CUstream stream) {
-  return driver_call([&] { return cudaMallocAsync(as<void*>(address), size, stream); });
-}
-
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t size, CUmemoryPool pool,
-                                 CUstream stream) {
-  return driver_call(
-      [&] { return cudaMallocFromPoolAsync(as<void*>(address), size, pool, stream); });
-}
-
-CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
-  return driver_call([&] {
-    contexts().disown(Owned::Memory, address);
-    return cudaFreeAsync(pointer_from(address), stream);
-  });
-}
-
-CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice device) {
-  return driver_call(Needs::Start, [&] { return cudaDeviceGetDefaultMemPool(pool, device); });
-}
-
-CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice device) {
-  return driver_call(Needs::Start, [&] { return cudaDeviceGetMemPool(pool, device); });
-}
-
-CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool) {
-  return driver_call(Needs::Start, [&] { return cudaDeviceSetMemPool(device, pool); });
-}
-
-CUresult cuMemGetDefaultMemPool(CUmemoryPool* pool, CUmemLocation* location,
-                                CUmemAllocationType type) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemGetDefaultMemPool(pool, as<cudaMemLocation>(location),
-                                    static_cast<cudaMemAllocationType>(type));
-  });
-}
-
-CUresult cuMemGetMemPool(CUmemoryPool* pool, CUmemLocation* location, CUmemAllocationType type) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemGetMemPool(pool, as<cudaMemLocation>(location),
-                             static_cast<cudaMemAllocationType>(type));
-  });
-}
-
-CUresult cuMemSetMemPool(CUmemLocation* location, CUmemAllocationType type, CUmemoryPool pool) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemSetMemPool(as<cudaMemLocation>(location),
-                             static_cast<cudaMemAllocationType>(type), pool);
-  });
-}
-
-CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemPoolCreate(pool, as<const cudaMemPoolProps>(properties));
-  });
-}
-
-CUresult cuMemPoolDestroy(CUmemoryPool pool) {
-  return driver_call(Needs::Start, [&] { return cudaMemPoolDestroy(pool); });
-}
-
-CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t kept) {
-  return driver_call(Needs::Start, [&] { return cudaMemPoolTrimTo(pool, kept); });
-}
-
-CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute which, void* value) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemPoolGetAttribute(pool, static_cast<cudaMemPoolAttr>(which), value);
-  });
-}
-
-CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute which, void* value) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemPoolSetAttribute(pool, static_cast<cudaMemPoolAttr>(which), value);
-  });
-}
-
-CUresult cuMemPoolGetAccess(CUmemAccess_flags* access, CUmemoryPool pool, CUmemLocation* location) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemPoolGetAccess(as<cudaMemAccessFlags>(access), pool,
-                                as<cudaMemLocation>(location));
-  });
-}
-
-CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* wanted, size_t count) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemPoolSetAccess(pool, as<const cudaMemAccessDesc>(wanted), count);
-  });
 }

@@ -7,60 +7,44 @@ using namespace wg;
 using namespace wg::client;
 
 CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr address) {
-  return driver_call(
-      [&] { return cudaIpcGetMemHandle(as<cudaIpcMemHandle_t>(handle), pointer_from(address)); });
+  return same(Needs::Context, cudaIpcGetMemHandle, handle, address);
 }
 
 CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigned flags) {
-  return driver_call([&] {
-    return cudaIpcOpenMemHandle(as<void*>(address), std::bit_cast<cudaIpcMemHandle_t>(handle),
-                                flags);
-  });
+  return same(Needs::Context, cudaIpcOpenMemHandle, address, handle, flags);
 }
 
 CUresult cuIpcCloseMemHandle(CUdeviceptr address) {
-  return driver_call([&] { return cudaIpcCloseMemHandle(pointer_from(address)); });
+  return same(Needs::Context, cudaIpcCloseMemHandle, address);
 }
 
 CUresult cuIpcGetEventHandle(CUipcEventHandle* handle, CUevent event) {
-  return driver_call(
-      [&] { return cudaIpcGetEventHandle(as<cudaIpcEventHandle_t>(handle), event); });
+  return same(Needs::Context, cudaIpcGetEventHandle, handle, event);
 }
 
 CUresult cuIpcOpenEventHandle(CUevent* event, CUipcEventHandle handle) {
-  return driver_call(
-      [&] { return cudaIpcOpenEventHandle(event, std::bit_cast<cudaIpcEventHandle_t>(handle)); });
+  return same(Needs::Context, cudaIpcOpenEventHandle, event, handle);
 }
 
 CUresult cuMemPoolExportToShareableHandle(void* handle, CUmemoryPool pool,
                                           CUmemAllocationHandleType type,
                                           unsigned long long flags) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemPoolExportToShareableHandle(
-        handle, pool, static_cast<cudaMemAllocationHandleType>(type), flags);
-  });
+  return same(cudaMemPoolExportToShareableHandle, handle, pool, type, flags);
 }
 
 CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool* pool, void* handle,
                                             CUmemAllocationHandleType type,
                                             unsigned long long flags) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemPoolImportFromShareableHandle(
-        pool, handle, static_cast<cudaMemAllocationHandleType>(type), flags);
-  });
+  return same(cudaMemPoolImportFromShareableHandle, pool, handle, type, flags);
 }
 
 CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData* data, CUdeviceptr address) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemPoolExportPointer(as<cudaMemPoolPtrExportData>(data), pointer_from(address));
-  });
+  return same(cudaMemPoolExportPointer, data, address);
 }
 
 CUresult cuMemPoolImportPointer(CUdeviceptr* address, CUmemoryPool pool,
                                 CUmemPoolPtrExportData* data) {
-  return driver_call(Needs::Start, [&] {
-    return cudaMemPoolImportPointer(as<void*>(address), pool, as<cudaMemPoolPtrExportData>(data));
-  });
+  return same(cudaMemPoolImportPointer, address, pool, data);
 }
 
 #undef cuIpcOpenMemHandle

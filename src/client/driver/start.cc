@@ -65,7 +65,7 @@ CUresult cuInit(unsigned flags) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  return driver_call(Needs::Nothing, [&] { return cudaDriverGetVersion(version); });
+  return same(Needs::Nothing, cudaDriverGetVersion, version);
 }
 
 CUresult cuGetErrorName(CUresult error, const char** name) {

@@ -4,7 +4,7 @@
 #include "client/driver/driver_call.h"
 #include "client/refusals.h"
 #include "client/seams.h"
-#include "client/transfers.h"
+#include "wire/files.h"
 
 using namespace wg;
 using namespace wg::client;
@@ -141,7 +141,7 @@ CUresult cuMemExportToShareableHandle(void* descriptor, Physical physical,
     check_descriptor(type);
     const wire::ShareKey key = session().call(wire::ExportPhysical{physical});
     const int file = memfd_create("warpglass-physical", MFD_CLOEXEC);
-    require(file >= 0 && write_file(file, 0, &key, sizeof key), CUDA_ERROR_OPERATING_SYSTEM,
+    require(file >= 0 && wire::write_file(file, 0, &key, sizeof key), CUDA_ERROR_OPERATING_SYSTEM,
             "the process cannot have another file");
     return file;
   });
@@ -153,7 +153,7 @@ CUresult cuMemImportFromShareableHandle(Physical* physical, void* descriptor,
   return driver_call(Needs::Start, physical, [&] {
     check_descriptor(type);
     wire::ShareKey key = 0;
-    require(read_file(static_cast<int>(number_of(descriptor)), 0, &key, sizeof key),
+    require(wire::read_file(static_cast<int>(number_of(descriptor)), 0, &key, sizeof key),
             "the handle is no descriptor of exported memory");
     return session().call(wire::OpenPhysical{key});
   });

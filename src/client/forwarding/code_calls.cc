@@ -2,7 +2,6 @@
 #include <cuda.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <span>
 #include <utility>
 
@@ -52,13 +51,11 @@ Image image_in_memory(const void* start) {
 
 Image image_at_path(const char* path) {
   Image image{.load = {.owner = path != nullptr ? path : ""}};
-  FILE* file = std::fopen(image.load.owner.c_str(), "rbe");
-  if (file == nullptr) return image;
-  std::array<std::byte, 1 << 14> piece{};
-  while (const size_t count = std::fread(piece.data(), 1, piece.size(), file)) {
-    image.copy.insert(image.copy.end(), piece.begin(), piece.begin() + count);
+  try {
+    image.copy = image_in_file(path);
+  } catch (const wire::Refusal&) {
+    image.copy.clear();  // The driver has its own say.
   }
-  std::fclose(file);
   return image;
 }
 

@@ -8,16 +8,12 @@
 #include <cstdio>
 #include <utility>
 
+#include "client/debugger_hooks.h"
 #include "client/driver/images.h"
+#include "client/forwarding/functions.h"
 #include "client/forwarding/guard.h"
 #include "client/forwarding/holdings.h"
 #include "wire/socket.h"
-
-// Where `warpglass gdb` has a breakpoint, to read the new code's symbols before it can run.
-// NOLINTNEXTLINE(bugprone-reserved-identifier): exports.map shows only CUDA's own kinds of name.
-extern "C" [[gnu::noinline, gnu::visibility("default")]] void __cudaImageLoaded() {
-  asm volatile("");
-}
 
 namespace wg::client::forwarding {
 namespace {
@@ -43,7 +39,7 @@ class BesideCaptures {
 
 fwd::Answer Commands::carry_out(fwd::Invoke invoke) {
   using Kind = fwd::Argument::Kind;
-  std::array<uint64_t, 16> words{};
+  Words words{};
   for (size_t at = 0; at < invoke.arguments.size(); ++at) {
     fwd::Argument& each = invoke.arguments[at];
     if (each.kind == Kind::Input) each.bytes.push_back({});

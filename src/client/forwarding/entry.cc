@@ -8,7 +8,7 @@
 #include <string>
 #include <tuple>
 
-#include "client/failure_hook.h"
+#include "client/debugger_hooks.h"
 #include "client/forwarding/link.h"
 #include "client/stack.h"
 
@@ -92,7 +92,8 @@ constexpr Treatment kTreatments[] = {{"cuGetProcAddress", get_proc_address},
 const Treatment* treatment_of(std::string_view symbol) {
   symbol = without_stream_suffix(symbol);
   const Treatment* found = find_in(kTreatments, symbol);
-  for (const auto find : {code_treatment, launch_treatment, memory_treatment, order_treatment}) {
+  for (const auto find :
+       {code_treatment, graph_treatment, launch_treatment, memory_treatment, order_treatment}) {
     if (found == nullptr) found = find(symbol);
   }
   // A debugger may yet attach.
@@ -165,7 +166,7 @@ wire::Error Invocation::pass_to(void* function) const {
       words);
 }
 
-wire::Error call_with(const char* symbol, const std::array<uint64_t, 16>& words) {
+wire::Error call_with(const char* symbol, const Words& words) {
   void* function = driver_function(symbol);
   if (function == nullptr) return CUDA_ERROR_NOT_SUPPORTED;
   const Entry nobody;
@@ -187,10 +188,11 @@ extern "C" [[gnu::used, gnu::visibility("hidden")]] LookUp* wg_choose_dlsym(void
 
 extern "C" [[gnu::used, gnu::visibility("hidden")]] int wg_forwarded_call(
     uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h,
-    uint64_t i, uint64_t j, uint64_t k, uint64_t l, uint64_t m, uint64_t n, double x, double y) {
+    uint64_t i, uint64_t j, uint64_t k, uint64_t l, uint64_t m, uint64_t n, uint64_t o, uint64_t p,
+    double x, double y) {
   Entry& entry = *wg_forwarded_entry;
   if (entry.function == nullptr && !bind(entry)) return CUDA_ERROR_NOT_SUPPORTED;
-  Invocation call{entry, {a, b, c, d, e, f, g, h, i, j, k, l, m, n}, {x, y}};
+  Invocation call{entry, {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p}, {x, y}};
   if (is_in_call) return call.pass();
 
   is_in_call = true;

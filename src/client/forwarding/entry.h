@@ -36,10 +36,15 @@ struct Entry {
   bool is_per_thread = false;
 };
 
-// A call under way. There are more words than any function has arguments.
+// cuTensorMapEncodeIm2colWide has the most arguments. The word after them is always 0, and stands
+// for an argument that a call does not have.
+inline constexpr size_t kNone = 16;
+using Words = std::array<uint64_t, kNone + 1>;
+
+// A call under way.
 struct Invocation {
   const Entry& entry;
-  std::array<uint64_t, 16> words{};
+  Words words{};
   std::array<double, 2> floats{};
 
   // A narrow argument has anything in the rest of its word.
@@ -75,7 +80,7 @@ template <class T>
   }
 }
 
-[[nodiscard]] wire::Error call_with(const char* symbol, const std::array<uint64_t, 16>& words);
+[[nodiscard]] wire::Error call_with(const char* symbol, const Words& words);
 
 // A call of our own, which no one hears of.
 template <class... Arguments>
@@ -88,6 +93,7 @@ wire::Error call_driver(const char* symbol, Arguments... arguments) {
 
 // Each file of handlers has a table. Null if the symbol is not in it.
 [[nodiscard]] const Treatment* code_treatment(std::string_view symbol);
+[[nodiscard]] const Treatment* graph_treatment(std::string_view symbol);
 [[nodiscard]] const Treatment* launch_treatment(std::string_view symbol);
 [[nodiscard]] const Treatment* memory_treatment(std::string_view symbol);
 [[nodiscard]] const Treatment* order_treatment(std::string_view symbol);

@@ -12,13 +12,13 @@
 #include <utility>
 
 #include "client/forwarding/link.h"
+#include "wire/pages.h"
 
 namespace wg::client::forwarding {
 namespace {
 
 using Level = fwd::Guard::Level;
 
-constexpr uint64_t kPageBytes = 4096;
 constexpr greg_t kFaultOnWrite = 2;  // In a page fault's error code.
 
 // No thread touches a guarded page while it holds the mutex, so the handler may take it.
@@ -46,7 +46,7 @@ bool open_page(wire::Address address, bool is_write) {
   const std::lock_guard lock(guarded().mutex);
   const auto holds = [&](const auto& range) { return address - range.first < range.second; };
   return std::ranges::any_of(guarded().ranges, holds) &&
-         protect(address / kPageBytes * kPageBytes, kPageBytes,
+         protect(wire::page_below(address), wire::kPageBytes,
                  is_write ? Level::Open : Level::ReadOnly);
 }
 

@@ -1,46 +1,14 @@
 #include "client/forwarding/holdings.h"
 
 #include <cuda.h>
-#include <link.h>
 
 #include <algorithm>
 #include <set>
-#include <span>
 
 #include "client/forwarding/link.h"
-#include "client/object_file.h"
+#include "client/global_words.h"
 
 namespace wg::client::forwarding {
-namespace {
-
-// A larger array is not searched for pointers, since that would touch every page of it.
-constexpr uint64_t kMostBytesOfVariables = uint64_t{64} << 20;
-
-using Range = std::pair<wire::Address, wire::Address>;
-
-// Those of the program and its libraries, but for the driver's and ours.
-std::vector<Range> writable_segments() {
-  std::vector<Range> segments;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* data) {
-        const std::string_view name = name_of(*object);
-        if (name.find("/libcuda.so") != name.npos || name.find("/libwarpglass-") != name.npos) {
-          return 0;
-        }
-        for (const Elf64_Phdr& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-          if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
-          const wire::Address begin = object->dlpi_addr + segment.p_vaddr;
-          static_cast<std::vector<Range>*>(data)->emplace_back(
-              (begin + 7) & ~wire::Address{7},
-              begin + std::min(segment.p_memsz, kMostBytesOfVariables));
-        }
-        return 0;
-      },
-      &segments);
-  return segments;
-}
-
-}  // namespace
 
 Holdings& holdings() {
   static auto* const instance = new Holdings;
@@ -138,18 +106,17 @@ void Holdings::end_context(uint64_t context) {
 }
 
 std::vector<wire::Address> Holdings::held_by_variables() {
-  const std::vector<Range> segments = writable_segments();
-  const std::lock_guard lock(mutex_);
-  if (allocations_.empty() || (first_interests() & fwd::kStacks) == 0) return {};
+  if ((first_interests() & fwd::kStacks) == 0) return {};
+  std::unique_lock lock(mutex_);
+  const auto allocations = allocations_;
+  lock.unlock();
+  if (allocations.empty()) return {};
   std::set<wire::Address> held;
-  for (const auto& [begin, end] : segments) {
-    for (wire::Address at = begin; at + sizeof at <= end; at += sizeof at) {
-      const wire::Address word = *reinterpret_cast<const volatile wire::Address*>(at);
-      if (word < allocations_.begin()->first) continue;
-      const fwd::Allocate& below = std::prev(allocations_.upper_bound(word))->second.event;
-      if (word - below.address < below.size) held.insert(word);
-    }
-  }
+  for_each_global_word([&](wire::Address word) {
+    if (word < allocations.begin()->first) return;
+    const fwd::Allocate& below = std::prev(allocations.upper_bound(word))->second.event;
+    if (word - below.address < below.size) held.insert(word);
+  });
   return {held.begin(), held.end()};
 }
 

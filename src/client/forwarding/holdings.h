@@ -78,7 +78,4 @@ class Holdings {
 inline constinit std::atomic<int> open_captures = 0;
 [[nodiscard]] bool is_in_graph(fwd::Stream stream);
 
-// Launches the function with arguments that are laid out as its parameters say.
-[[nodiscard]] wire::Error start_kernel(const fwd::Start& start);
-
 }  // namespace wg::client::forwarding

@@ -11,9 +11,6 @@ namespace {
 
 using enum fwd::MemoryKind;
 
-// For the position of an argument that a call does not have.
-constexpr size_t kNone = 15;
-
 wire::Error noted(const Invocation& call, const fwd::Allocate& event, wire::Error error) {
   if (error == 0 && event.size != 0) holdings().add_allocation(event, caller_of(call.entry.symbol));
   return error;

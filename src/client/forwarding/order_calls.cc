@@ -9,9 +9,6 @@ namespace {
 
 using enum fwd::Order::Kind;
 
-// For the position of an argument that a call does not have.
-constexpr size_t kNone = 15;
-
 template <fwd::Order::Kind kKind, size_t kStream = kNone, size_t kHandle = kNone>
 wire::Error order(Invocation& call) {
   fwd::Order event{kKind, 0, call.words[kHandle]};
@@ -88,9 +85,19 @@ constexpr Treatment kTreatments[] = {
     {"cuDevicePrimaryCtxRelease", end_primary_context<true>},
     {"cuDevicePrimaryCtxRelease_v2", end_primary_context<true>},
     {"cuGraphLaunch", order<LaunchGraph, 1, 0>},
-    {"cuStreamWriteValue32_v2", order<UnseenWrite>, fwd::kTransfers},
-    {"cuStreamWriteValue64_v2", order<UnseenWrite>, fwd::kTransfers},
-    {"cuStreamBatchMemOp_v2", order<UnseenWrite>, fwd::kTransfers},
+    {"cuGraphExecUpdate", order<ResetGraph, kNone, 0>, kOrder},
+    {"cuGraphExecUpdate_v2", order<ResetGraph, kNone, 0>, kOrder},
+    {"cuGraphExecDestroy", order<ResetGraph, kNone, 0>, kOrder},
+    {"cuLaunch", order<UnseenLaunch>},
+    {"cuLaunchGrid", order<UnseenLaunch>},
+    {"cuLaunchGridAsync", order<UnseenLaunch>},
+    {"cuLaunchCooperativeKernelMultiDevice", order<UnseenLaunch>},
+
+    {"cuStreamWriteValue32_v2", order<Signal, 0, 1>, fwd::kTransfers},
+    {"cuStreamWriteValue64_v2", order<Signal, 0, 1>, fwd::kTransfers},
+    {"cuStreamWaitValue32_v2", order<Signal, 0, 1>, fwd::kTransfers},
+    {"cuStreamWaitValue64_v2", order<Signal, 0, 1>, fwd::kTransfers},
+    {"cuStreamBatchMemOp_v2", order<Signal, 0>, fwd::kTransfers},
     {"cuMemcpyBatchAsync", order<UnseenWrite>, fwd::kTransfers},
     {"cuMemcpyBatchAsync_v2", order<UnseenWrite>, fwd::kTransfers},
     {"cuMemcpy3DBatchAsync", order<UnseenWrite>, fwd::kTransfers},

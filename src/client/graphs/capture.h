@@ -59,31 +59,28 @@ class Relaxed {
   cudaStreamCaptureMode before_ = exchange_mode(cudaStreamCaptureModeRelaxed);
 };
 
-template <class Request, class... Those>
-concept OneOf = (std::is_same_v<Request, Those> || ...);
-
 template <class Request>
 void screen([[maybe_unused]] const Request& request) {
   if (!has_ever_begun) return;
-  if constexpr (OneOf<Request, wire::Allocate, wire::RegisterHost, wire::Free>) {
+  if constexpr (wire::kIsOneOf<Request, wire::Allocate, wire::RegisterHost, wire::Free>) {
     check_unsafe_call();
-  } else if constexpr (OneOf<Request, wire::AllocateFromPool, wire::FreeInOrder>) {
+  } else if constexpr (wire::kIsOneOf<Request, wire::AllocateFromPool, wire::FreeInOrder>) {
     forbid(request.stream);
     check_unsafe_call();
-  } else if constexpr (OneOf<Request, wire::Synchronize, wire::Query>) {
+  } else if constexpr (wire::kIsOneOf<Request, wire::Synchronize, wire::Query>) {
     check_wait(request.scope, request.handle);
-  } else if constexpr (OneOf<Request, wire::GetElapsedTime>) {
+  } else if constexpr (wire::kIsOneOf<Request, wire::GetElapsedTime>) {
     for (const wire::Handle event : {request.start, request.end}) check_event(event);
-  } else if constexpr (OneOf<Request, wire::DestroyStream>) {
+  } else if constexpr (wire::kIsOneOf<Request, wire::DestroyStream>) {
     forget_stream(request.stream);
-  } else if constexpr (OneOf<Request, wire::DestroyEvent>) {
+  } else if constexpr (wire::kIsOneOf<Request, wire::DestroyEvent>) {
     forget_event(request.event);
-  } else if constexpr (OneOf<Request, wire::Reset>) {
+  } else if constexpr (wire::kIsOneOf<Request, wire::Reset>) {
     forget_all();
-  } else if constexpr (OneOf<Request, wire::RecordEvent>) {
+  } else if constexpr (wire::kIsOneOf<Request, wire::RecordEvent>) {
     forbid(request.stream);
     forget_event(request.event);
-  } else if constexpr (OneOf<Request, wire::SetStreamPriority>) {
+  } else if constexpr (wire::kIsOneOf<Request, wire::SetStreamPriority>) {
     // It queues nothing.
   } else if constexpr (requires { request.stream; }) {
     forbid(request.stream);

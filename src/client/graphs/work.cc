@@ -9,6 +9,7 @@
 #include "client/launcher.h"
 #include "client/refusals.h"
 #include "client/registry.h"
+#include "client/textures/array_copies.h"
 
 namespace wg::client::graphs {
 namespace {

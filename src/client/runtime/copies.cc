@@ -2,8 +2,11 @@
 #include <algorithm>
 #include <span>
 
+#include "client/allocations.h"
 #include "client/api_call.h"
+#include "client/handles.h"
 #include "client/registry.h"
+#include "client/runtime/copies.h"
 #include "client/textures/array_copies.h"
 #include "client/transfers.h"
 
@@ -24,20 +27,6 @@ void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, w
           to_pitch < from_pitch ? "destination" : "source", "'s pitch of ",
           std::min(to_pitch, from_pitch));
   copy({number_of(to), to_pitch}, {number_of(from), from_pitch}, extent, kind, timing);
-}
-
-wire::Extent extent_of(cudaExtent extent) { return {extent.width, extent.height, extent.depth}; }
-
-wire::Place place_in(const cudaPitchedPtr& whole, cudaPos at, cudaExtent extent) {
-  if (!extent_of(extent).empty()) {
-    const bool one_row = extent.height == 1 && extent.depth == 1;
-    require(one_row || at.x + extent.width <= whole.pitch, cudaErrorInvalidPitchValue,
-            "rows reach byte ", at.x + extent.width, "; the limit is the pitch of ", whole.pitch);
-    require(extent.depth == 1 || at.y + extent.height <= whole.ysize, "slices reach row ",
-            at.y + extent.height, "; the limit is the ysize of ", whole.ysize);
-  }
-  const uint64_t slice = whole.pitch * whole.ysize;
-  return {number_of(whole.ptr) + at.z * slice + at.y * whole.pitch + at.x, whole.pitch, slice};
 }
 
 // For cudaMemcpy3DParms and cudaMemcpy3DPeerParms.
@@ -81,19 +70,28 @@ cudaError_t copy_from_symbol(void* to, const void* symbol, size_t size, size_t o
   });
 }
 
+bool is_during_call(cudaMemcpySrcAccessOrder order) {
+  require(order >= cudaMemcpySrcAccessOrderStream && order <= cudaMemcpySrcAccessOrderAny,
+          "srcAccessOrder is ", static_cast<int>(order), ", which is no cudaMemcpySrcAccessOrder");
+  return order == cudaMemcpySrcAccessOrderDuringApiCall;
+}
+
+// One of a batch. A pageable source is always read before the call returns.
+void copy_in_batch(const wire::Copy& box, bool reads_during_call, cudaStream_t stream) {
+  copy(box.to, box.from, box.extent, cudaMemcpyDefault, queued_in(stream));
+  if (reads_during_call && allocations().find(box.from.address)) {
+    session().call(wire::Synchronize{wire::Scope::Stream, handles().stream(stream)});
+  }
+}
+
 cudaError_t fill_box(cudaPitchedPtr to, int value, cudaExtent extent, Timing timing) {
   return api_call([&] {
-    fill({number_of(to.ptr), to.pitch, to.pitch * to.ysize}, extent_of(extent), value, timing);
+    fill({number_of(to.ptr), to.pitch, to.pitch * to.ysize},
+         {extent.width, extent.height, extent.depth}, value, timing);
   });
 }
 
 }  // namespace
-
-wire::Copy wg::client::describe_copy(const cudaMemcpy3DParms& parameters) {
-  const cudaMemcpy3DParms p = without_arrays(counted_in_bytes(parameters));
-  return {0, place_in(p.dstPtr, p.dstPos, p.extent), place_in(p.srcPtr, p.srcPos, p.extent),
-          extent_of(p.extent)};
-}
 
 void* wg::client::within_symbol(const void* symbol, size_t offset, size_t size, cudaMemcpyKind kind,
                                 cudaMemcpyKind usual) {
@@ -121,18 +119,21 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size, cudaMemcpyK
   return api_call([&] { copy_bytes(to, from, size, kind, queued_in(stream)); });
 }
 
-// The attributes are hints, and permissions to copy early.
+// But for srcAccessOrder, the attributes are hints.
 cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const size_t* sizes,
                                  size_t count, cudaMemcpyAttributes* attributes,
-                                 size_t* /*first_indices*/, size_t attribute_count,
+                                 size_t* first_indices, size_t attribute_count,
                                  cudaStream_t stream) {
   return api_call([&] {
-    require(to != nullptr && from != nullptr && sizes != nullptr && attributes != nullptr,
+    require(to != nullptr && from != nullptr && sizes != nullptr && attributes != nullptr &&
+                first_indices != nullptr,
             "an array is null");
     require(attribute_count != 0 && attribute_count <= count, "there are ", attribute_count,
             " attributes; there must be from 1 to ", count);
-    for (size_t i = 0; i < count; ++i) {
-      copy_bytes(to[i], from[i], sizes[i], cudaMemcpyDefault, queued_in(stream));
+    for (size_t i = 0, own = 0; i < count; ++i) {
+      while (own + 1 < attribute_count && first_indices[own + 1] <= i) ++own;
+      copy_in_batch({0, {number_of(to[i])}, {number_of(from[i])}, {sizes[i]}},
+                    is_during_call(attributes[own].srcAccessOrder), stream);
     }
   });
 }
@@ -143,8 +144,8 @@ cudaError_t cudaMemcpy3DBatchAsync(size_t count, cudaMemcpy3DBatchOp* copies,
     require(copies != nullptr && count != 0, "there are no copies");
     require(flags == 0, kUnknownFlags, flags);
     for (const cudaMemcpy3DBatchOp& each : std::span(copies, count)) {
-      const wire::Copy box = describe_copy(parameters_of(each));
-      copy(box.to, box.from, box.extent, cudaMemcpyDefault, queued_in(stream));
+      copy_in_batch(describe_copy(parameters_of(each)), is_during_call(each.srcAccessOrder),
+                    stream);
     }
   });
 }

@@ -7,6 +7,7 @@
 #include "client/launcher.h"
 #include "client/refusals.h"
 #include "client/registry.h"
+#include "client/runtime/copies.h"
 
 using namespace wg;
 using namespace wg::client;

@@ -7,7 +7,7 @@
 #include "client/allocations.h"
 #include "client/api_call.h"
 #include "client/handles.h"
-#include "client/transfers.h"
+#include "wire/files.h"
 
 using namespace wg;
 using namespace wg::client;
@@ -87,7 +87,7 @@ cudaError_t cudaMemPoolExportToShareableHandle(void* handle, cudaMemPool_t pool,
     check_handle_type(type, flags);
     const wire::ShareKey key = sharing_session().call(wire::ExportPool{number_of(pool)});
     const int file = memfd_create("warpglass-pool", MFD_CLOEXEC);
-    require(file >= 0 && write_file(file, 0, &key, sizeof key), cudaErrorOperatingSystem,
+    require(file >= 0 && wire::write_file(file, 0, &key, sizeof key), cudaErrorOperatingSystem,
             "the process cannot have another file");
     return file;
   });
@@ -99,7 +99,7 @@ cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void* hand
   return api_call(pool, [&] {
     check_handle_type(type, flags);
     wire::ShareKey key = 0;
-    require(read_file(static_cast<int>(number_of(handle)), 0, &key, sizeof key),
+    require(wire::read_file(static_cast<int>(number_of(handle)), 0, &key, sizeof key),
             "the handle is no descriptor of an exported pool");
     return pointer_from<cudaMemPool_t>(sharing_session().call(wire::OpenPool{key}));
   });

@@ -28,6 +28,18 @@ std::optional<ArrayFormat> common_format(const cudaMemcpy3DParms& p) {
   return from;
 }
 
+wire::Place place_in(const cudaPitchedPtr& whole, cudaPos at, cudaExtent extent) {
+  if (extent.width != 0 && extent.height != 0 && extent.depth != 0) {
+    const bool one_row = extent.height == 1 && extent.depth == 1;
+    require(one_row || at.x + extent.width <= whole.pitch, cudaErrorInvalidPitchValue,
+            "rows reach byte ", at.x + extent.width, "; the limit is the pitch of ", whole.pitch);
+    require(extent.depth == 1 || at.y + extent.height <= whole.ysize, "slices reach row ",
+            at.y + extent.height, "; the limit is the ysize of ", whole.ysize);
+  }
+  const uint64_t slice = whole.pitch * whole.ysize;
+  return {number_of(whole.ptr) + at.z * slice + at.y * whole.pitch + at.x, whole.pitch, slice};
+}
+
 bool has_array(const cudaMemcpy3DParms& p) {
   return p.srcArray != nullptr || p.dstArray != nullptr;
 }
@@ -140,6 +152,14 @@ cudaMemcpy3DParms without_arrays(cudaMemcpy3DParms p) {
   open(p.srcArray, p.srcPos, p.srcPtr);
   open(p.dstArray, p.dstPos, p.dstPtr);
   return p;
+}
+
+wire::Copy describe_copy(const cudaMemcpy3DParms& parameters) {
+  const cudaMemcpy3DParms p = without_arrays(counted_in_bytes(parameters));
+  return {0,
+          place_in(p.dstPtr, p.dstPos, p.extent),
+          place_in(p.srcPtr, p.srcPos, p.extent),
+          {p.extent.width, p.extent.height, p.extent.depth}};
 }
 
 cudaMemcpy3DParms parameters_of(const cudaMemcpy3DBatchOp& copy) {

@@ -30,6 +30,8 @@ void copy_array_run(CopyEnd to, CopyEnd from, size_t size, cudaMemcpyKind kind, 
 [[nodiscard]] cudaMemcpy3DParms counted_in_texels(cudaMemcpy3DParms parameters);
 [[nodiscard]] cudaMemcpy3DParms without_arrays(cudaMemcpy3DParms parameters);
 
+// From the runtime's parameters, with or without arrays. It names no stream.
+[[nodiscard]] wire::Copy describe_copy(const cudaMemcpy3DParms& parameters);
 [[nodiscard]] cudaMemcpy3DParms parameters_of(const cudaMemcpy3DBatchOp& copy);
 
 }  // namespace wg::client

@@ -66,10 +66,11 @@ class RealGpu::ProcessHooks final : public forward::Hooks {
   void on_fill(Call& /*call*/, forward::Fill& /*fill*/) override { distrust(); }
 
   void on_order(Call& /*call*/, forward::Order& order) override {
-    if (order.kind == forward::Order::Kind::End) follow_later();
-    if (order.kind == forward::Order::Kind::LaunchGraph && is_debugged()) warn_of_graph();
-    if (order.kind == forward::Order::Kind::LaunchGraph ||
-        order.kind == forward::Order::Kind::UnseenWrite)
+    using enum forward::Order::Kind;
+    if (order.kind == End) follow_later();
+    if (order.kind == LaunchGraph && is_debugged()) warn_of_graph();
+    if (order.kind == LaunchGraph || order.kind == Signal || order.kind == UnseenLaunch ||
+        order.kind == UnseenWrite)
       distrust();
   }
 

@@ -4,32 +4,16 @@
 #include <fmt/core.h>
 
 #include "device/context.h"
+#include "device/errand.h"
 #include "device/graphs/branch_names.h"
 
 namespace wg::device {
-namespace {
-
-// Does one small thing when its turn among the kernels comes.
-class Interlude final : public Job {
- public:
-  explicit Interlude(std::function<void()> action) : action_(std::move(action)) {}
-
-  Turn take_turn(engine::WorkerPool& /*workers*/) override {
-    action_();
-    return Turn::Ended;
-  }
-  void interrupt() override {}
-
- private:
-  std::function<void()> action_;
-};
-
-}  // namespace
 
 GraphLaunch::GraphLaunch(Context& context, std::shared_ptr<const GraphPlan> plan,
                          wire::LaunchGraph request)
     : context_(context),
       graphs_(context.graphs_),
+      streams_(context.streams_),
       plan_(std::move(plan)),
       request_(std::move(request)),
       call_(context.call_),
@@ -37,22 +21,21 @@ GraphLaunch::GraphLaunch(Context& context, std::shared_ptr<const GraphPlan> plan
 
 GraphLaunch::Branch GraphLaunch::add_branch(uint32_t number, int device, Made& made) {
   const wire::Handle stream = made.emplace_back(context_.new_handle(device));
-  context_.streams_.create_branch(stream,
-                                  context_.journal_ ? branch_name(plan_->graph, number) : "");
+  streams_.create_branch(stream, context_.journal_ ? branch_name(plan_->graph, number) : "");
   if (context_.tracer_) context_.tracer_->on_branch(stream, request_.stream);
   return {stream, number};
 }
 
 void GraphLaunch::destroy(const Made& made) {
-  for (const wire::Handle stream : made) context_.streams_.destroy_branch(stream);
+  for (const wire::Handle stream : made) streams_.destroy_branch(stream);
 }
 
 StreamPoint GraphLaunch::enqueue(const StreamPoint& previous_launch) {
   const auto self = shared_from_this();
-  Streams& streams = context_.streams_;
+
   // No step starts before all are queued, or the later would seem to follow what the host learned.
   const TaskId gate = context_.tasks_.add({}, [](TaskId) { return Progress::UnderWay; });
-  graphs_.wait(request_.stream, previous_launch);
+  streams_.follow(request_.stream, previous_launch);
   const auto begin = [self](TaskId task) {
     self->start_time_ = steady_time();
     for (const auto& [condition, value] : self->plan_->defaults) {
@@ -60,16 +43,16 @@ StreamPoint GraphLaunch::enqueue(const StreamPoint& previous_launch) {
     }
     return Progress::Finished;
   };
-  streams.enqueue(request_.stream, begin, gate);
+  streams_.enqueue(request_.stream, begin, gate);
 
   Made made;
   const Branch first = add_branch(1, wire::device_of(request_.stream), made);
-  graphs_.wait(first.stream, graphs_.mark(request_.stream));
+  streams_.follow(first.stream, streams_.mark(request_.stream));
   enqueue_body(0, first, made);
-  graphs_.wait(request_.stream, graphs_.mark(first.stream));
+  streams_.follow(request_.stream, streams_.mark(first.stream));
 
   Tracer* tracer = context_.tracer_ && context_.tracer_->is_on() ? context_.tracer_.get() : nullptr;
-  streams.enqueue(request_.stream, [self, tracer, made = std::move(made)](TaskId) {
+  streams_.enqueue(request_.stream, [self, tracer, made = std::move(made)](TaskId) {
     self->destroy(made);
     const wire::LaunchGraph& request = self->request_;
     if (tracer != nullptr) {
@@ -77,7 +60,7 @@ StreamPoint GraphLaunch::enqueue(const StreamPoint& previous_launch) {
     }
     return Progress::Finished;
   });
-  StreamPoint end = graphs_.mark(request_.stream);
+  StreamPoint end = streams_.mark(request_.stream);
   context_.tasks_.finish(gate);
   return end;
 }
@@ -85,30 +68,30 @@ StreamPoint GraphLaunch::enqueue(const StreamPoint& previous_launch) {
 void GraphLaunch::enqueue_body(uint32_t index, Branch entry, Made& made) {
   const GraphPlan::Body& body = plan_->bodies[index];
   std::vector<Branch> branches{entry};
-  const StreamPoint start = body.branches > 1 ? graphs_.mark(entry.stream) : StreamPoint{};
+  const StreamPoint start = body.branches > 1 ? streams_.mark(entry.stream) : StreamPoint{};
   std::vector<StreamPoint> ends(body.steps.size());
   for (size_t i = 0; i < body.steps.size(); ++i) {
     const GraphPlan::Step& step = body.steps[i];
     if (step.branch == branches.size()) {
       branches.push_back(add_branch(body.first_number + step.branch - 1, step.device, made));
-      if (step.is_root) graphs_.wait(branches.back().stream, start);
+      if (step.is_root) streams_.follow(branches.back().stream, start);
     }
     const Branch branch = branches[step.branch];
-    for (const uint32_t earlier : step.awaits) graphs_.wait(branch.stream, ends[earlier]);
+    for (const uint32_t earlier : step.awaits) streams_.follow(branch.stream, ends[earlier]);
     enqueue_step(step, branch, made);
-    if (step.is_awaited) ends[i] = graphs_.mark(branch.stream);
+    if (step.is_awaited) ends[i] = streams_.mark(branch.stream);
   }
   for (const Branch& branch : std::span(branches).subspan(1)) {
-    graphs_.wait(entry.stream, graphs_.mark(branch.stream));
+    streams_.follow(entry.stream, streams_.mark(branch.stream));
   }
 }
 
 void GraphLaunch::enqueue_step(const GraphPlan::Step& step, Branch branch, Made& made) {
   if (step.device != wire::device_of(branch.stream)) {
     const Branch abroad = add_branch(branch.number, step.device, made);
-    graphs_.wait(abroad.stream, graphs_.mark(branch.stream));
+    streams_.follow(abroad.stream, streams_.mark(branch.stream));
     enqueue_step(step, abroad, made);
-    return graphs_.wait(branch.stream, graphs_.mark(abroad.stream));
+    return streams_.follow(branch.stream, streams_.mark(abroad.stream));
   }
   // A checker shows the call that made the node, and a profiler the one that launched the graph.
   const Context::InCall in_call(context_, context_.journal_ ? step.call : call_);
@@ -135,7 +118,7 @@ void GraphLaunch::enqueue_work(Request work, Branch branch) {
 }
 
 void GraphLaunch::enqueue_work(const wire::KernelStep& work, Branch branch) {
-  context_.streams_.set_priority(branch.stream, work.has_priority ? work.priority : priority_);
+  streams_.set_priority(branch.stream, work.has_priority ? work.priority : priority_);
   enqueue_work(work.launch, branch);
   ++kernels_;
 }
@@ -161,12 +144,12 @@ void GraphLaunch::enqueue_work(wire::FreeStep work, Branch branch) {
 // The test takes its turn as a kernel would, and so does not overtake those that are ready before
 // it.
 void GraphLaunch::enqueue_work(const wire::ConditionalStep& work, Branch branch) {
-  context_.streams_.enqueue(branch.stream, [self = shared_from_this(), &work, branch](TaskId task) {
+  streams_.enqueue(branch.stream, [self = shared_from_this(), &work, branch](TaskId task) {
     Context& context = self->context_;
     if (context.running_.empty()) return self->start_round(task, work, branch);
     const auto test = [=, &work, &context, kept = context.shared_from_this()] {
       const std::lock_guard lock(context.mutex_);
-      if (context.gone_) return;
+      if (context.gone_) return true;
       // Inside a task, so that nothing starts until the whole body is queued.
       context.tasks_.add({}, [&](TaskId) {
         if (self->start_round(task, work, branch) == Progress::Finished)
@@ -175,8 +158,9 @@ void GraphLaunch::enqueue_work(const wire::ConditionalStep& work, Branch branch)
       });
       ++context.changes_;
       context.release_paced();
+      return true;
     };
-    context.gpu_.executor.submit(std::make_shared<Interlude>(test), self->priority_);
+    context.gpu_.executor.submit(std::make_shared<Errand>(test), self->priority_);
     return Progress::UnderWay;
   });
 }
@@ -203,11 +187,11 @@ Progress GraphLaunch::start_round(TaskId task, const wire::ConditionalStep& work
   Made made;
   const Branch entry = add_branch(branch.number, wire::device_of(branch.stream), made);
   if (clocks != nullptr) {
-    graphs_.wait(entry.stream, {.clock = std::make_shared<Clock>(clocks->clock_of(task))});
+    streams_.follow(entry.stream, {.clock = std::make_shared<Clock>(clocks->clock_of(task))});
   }
   const uint64_t kernels_before = kernels_;
   enqueue_body(*body, entry, made);
-  const StreamPoint end = graphs_.mark(entry.stream);
+  const StreamPoint end = streams_.mark(entry.stream);
   if (clocks != nullptr) clocks->issue_for(0);
 
   context_.tasks_.add(std::span(&end.task, 1), [=, self = shared_from_this(), &work](TaskId) {
@@ -231,7 +215,7 @@ void GraphLaunch::end_round(TaskId task, const wire::ConditionalStep& work, Bran
         plan_->graph));
     context_.refuse(wire::kNoTicket, {cudaErrorLaunchFailure, {wire::Grounds::Kind::Told}});
   }
-  context_.streams_.finish(task);
+  streams_.finish(task);
 }
 
 }  // namespace wg::device

@@ -54,6 +54,7 @@ class GraphLaunch : public std::enable_shared_from_this<GraphLaunch> {
 
   Context& context_;
   Graphs& graphs_;
+  Streams& streams_;
   const std::shared_ptr<const GraphPlan> plan_;
   const wire::LaunchGraph request_;
   const wire::CallId call_;

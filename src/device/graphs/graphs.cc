@@ -42,7 +42,7 @@ void Graphs::handle(wire::AfterGraph request) {
   const wire::Handle stream = context_.new_handle();
   context_.streams_.create_branch(stream, {});
   const auto found = executables_.find(request.graph);
-  if (found != executables_.end()) wait(stream, found->second.last_launch);
+  if (found != executables_.end()) context_.streams_.follow(stream, found->second.last_launch);
   context_.handle(wire::AddHostCall{stream, request.token});
   context_.tasks_.add(context_.streams_.pending(wire::Scope::Stream, stream), [=, this](TaskId) {
     context_.streams_.destroy_branch(stream);
@@ -92,24 +92,6 @@ uint32_t Graphs::read_condition(TaskId task, wire::Address condition) {
           "the device has been reset since the conditional handle was made");
   if (context_.journal_) context_.journal_->transfer(task, word_at(condition), {}, kWord);
   return value;
-}
-
-StreamPoint Graphs::mark(wire::Handle stream) {
-  Journal* journal = context_.journal_.get();
-  const auto clock = journal != nullptr ? std::make_shared<Clock>() : nullptr;
-  const auto stamp = [journal, clock](TaskId task) {
-    if (clock) *clock = journal->clocks().clock_of(task);
-    return Progress::Finished;
-  };
-  return {context_.streams_.enqueue(stream, stamp), clock};
-}
-
-void Graphs::wait(wire::Handle stream, const StreamPoint& point) {
-  const auto follow = [journal = context_.journal_.get(), clock = point.clock](TaskId task) {
-    if (clock) journal->clocks().follow(task, *clock);
-    return Progress::Finished;
-  };
-  context_.streams_.enqueue(stream, follow, point.task);
 }
 
 }  // namespace wg::device

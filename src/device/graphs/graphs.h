@@ -7,14 +7,9 @@
 #include "device/clocks.h"
 #include "device/graphs/graph_memory.h"
 #include "device/graphs/plan.h"
+#include "device/streams.h"
 
 namespace wg::device {
-
-// A place in a stream, which others can wait for. It is an event that the program cannot name.
-struct StreamPoint {
-  TaskId task = 0;
-  std::shared_ptr<const Clock> clock;  // Under a checker, once the task has run.
-};
 
 // A part of its Context, under the same lock. Methods throw wire::Refusal.
 class Graphs {
@@ -38,9 +33,6 @@ class Graphs {
   // These are for a task that is under way. The first gives false if there is no such condition.
   bool set_condition(TaskId task, wire::Address condition, uint32_t value);
   [[nodiscard]] uint32_t read_condition(TaskId task, wire::Address condition);
-
-  [[nodiscard]] StreamPoint mark(wire::Handle stream);
-  void wait(wire::Handle stream, const StreamPoint& point);
 
  private:
   struct Executable {

@@ -44,17 +44,13 @@ engine::Address DeviceHeap::allocate(uint64_t size, uint64_t alignment) {
   if (bytes_ == nullptr && !map_bytes()) return 0;
 
   const uint64_t needed = ir::round_up(std::max<uint64_t>(size, 1), kGranule);
-  const auto best = gaps_by_size_.lower_bound({needed, 0});
-  if (best == gaps_by_size_.end()) return 0;
+  const std::optional<uint64_t> offset = free_.take(needed, kGranule);
+  if (!offset) return 0;
   const engine::Address address = find_addresses(needed, std::max(alignment, kGranule));
-  if (address == 0) return 0;
-
-  const Extent gap{.offset = best->second, .size = best->first};
-  remove_gap(gap);
-  if (gap.size > needed) add_gap({gap.offset + needed, gap.size - needed});
-  live_[address] = {gap.offset, needed};
+  if (address == 0) return free_.give(*offset, needed), 0;
+  live_[address] = {*offset, needed};
   const engine::MemoryObject object{
-      .base = address, .size = size, .data = bytes_ + gap.offset, .name = name_};
+      .base = address, .size = size, .data = bytes_ + *offset, .name = name_};
   objects_.insert(object);
   if (twin_ != nullptr) twin_->insert(object);
   return address;
@@ -64,22 +60,9 @@ bool DeviceHeap::free(engine::Address address) {
   const std::lock_guard lock(mutex_);
   const auto found = live_.find(address);
   if (found == live_.end()) return false;
-  Extent gap = found->second;
+  free_.give(found->second.offset, found->second.size);
   live_.erase(found);
   retire(address);
-
-  if (const auto after = gaps_.find(gap.offset + gap.size); after != gaps_.end()) {
-    gap.size += after->second;
-    remove_gap({after->first, after->second});
-  }
-  if (const auto after = gaps_.lower_bound(gap.offset); after != gaps_.begin()) {
-    const Extent before{std::prev(after)->first, std::prev(after)->second};
-    if (before.offset + before.size == gap.offset) {
-      gap = {before.offset, before.size + gap.size};
-      remove_gap(before);
-    }
-  }
-  add_gap(gap);
   return true;
 }
 
@@ -93,18 +76,8 @@ bool DeviceHeap::map_bytes() {
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) return false;
   bytes_ = static_cast<std::byte*>(mapped);
-  add_gap({0, limit_});
+  free_.give(0, limit_);
   return true;
-}
-
-void DeviceHeap::add_gap(Extent gap) {
-  gaps_.emplace(gap.offset, gap.size);
-  gaps_by_size_.emplace(gap.size, gap.offset);
-}
-
-void DeviceHeap::remove_gap(Extent gap) {
-  gaps_.erase(gap.offset);
-  gaps_by_size_.erase({gap.size, gap.offset});
 }
 
 // Goes on from the last allocation, steps over live ones, and starts again at the range's end.

@@ -9,9 +9,8 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <set>
-#include <utility>
 
+#include "device/free_ranges.h"
 #include "engine/object_table.h"
 
 namespace wg::device {
@@ -50,8 +49,6 @@ class DeviceHeap {
 
   void retire(engine::Address address);
   bool map_bytes();
-  void add_gap(Extent gap);
-  void remove_gap(Extent gap);
   engine::Address find_addresses(uint64_t size, uint64_t alignment);
 
   engine::ObjectTable& objects_;
@@ -65,8 +62,7 @@ class DeviceHeap {
   std::byte* bytes_ = nullptr;
   engine::Address next_;
   std::map<engine::Address, Extent> live_;
-  std::map<uint64_t, uint64_t> gaps_;                     // Sizes by offset.
-  std::set<std::pair<uint64_t, uint64_t>> gaps_by_size_;  // Sizes and offsets.
+  FreeRanges free_;
 };
 
 }  // namespace wg::device

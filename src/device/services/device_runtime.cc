@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "wire/device_identity.h"
+#include "wire/error_texts.h"
 #include "wire/function_attributes.h"
 
 namespace wg::device {
@@ -15,26 +16,10 @@ namespace {
 using Outcome = engine::Services::Outcome;
 using wire::require;
 
-constexpr std::string_view kPerThread = "_ptsz";
+constexpr std::string_view kPerThreadSuffix = "_ptsz";
 // The fields that every toolkit's cudaFuncAttributes has.
 constexpr uint32_t kAttributeBytes =
     offsetof(cudaFuncAttributes, nonPortableClusterSizeAllowed) + sizeof(int);
-
-struct ErrorText {
-  int code;
-  const char* name;
-  const char* text;
-};
-
-constexpr ErrorText kErrors[] = {
-#include "error_texts.inc"
-};
-
-ErrorText text_of(uint64_t error) {
-  const ErrorText* found = std::ranges::find(kErrors, static_cast<int>(error), &ErrorText::code);
-  constexpr const char* kUnknown = "unrecognized error code";
-  return found != std::end(kErrors) ? *found : ErrorText{0, kUnknown, kUnknown};
-}
 
 wire::Setting limit_of(uint64_t limit) {
   require(limit < static_cast<uint32_t>(wire::Setting::DeviceFlags), cudaErrorUnsupportedLimit);
@@ -65,9 +50,9 @@ const DeviceRuntime::Function* DeviceRuntime::find(std::string_view function) {
       {"GetLastError", 0, 0, [](R& r, Call& c) { return r.last_error(c, true); }},
       {"PeekAtLastError", 0, 0, [](R& r, Call& c) { return r.last_error(c, false); }},
       {"GetErrorName", 1, 0,
-       [](R& r, Call& c) { return r.host_.place_text(text_of(c.words[0]).name); }, true},
+       [](R& r, Call& c) { return r.host_.place_text(wire::text_of(c.words[0]).name); }, true},
       {"GetErrorString", 1, 0,
-       [](R& r, Call& c) { return r.host_.place_text(text_of(c.words[0]).text); }, true},
+       [](R& r, Call& c) { return r.host_.place_text(wire::text_of(c.words[0]).text); }, true},
 
       {"StreamCreateWithFlags", 2, 8, [](R& r, Call& c) { return give(c, r.new_stream(c.words[1])); }},
       {"StreamDestroy", 1, 0, [](R& r, Call& c) { return r.destroy_stream(c.words[0]); }},
@@ -126,7 +111,7 @@ const DeviceRuntime::Function* DeviceRuntime::find(std::string_view function) {
   // clang-format on
   if (!owns(function)) return nullptr;
   function.remove_prefix(kPrefix.size());
-  if (function.ends_with(kPerThread)) function.remove_suffix(kPerThread.size());
+  if (function.ends_with(kPerThreadSuffix)) function.remove_suffix(kPerThreadSuffix.size());
   const Function* found = std::ranges::find(kFunctions, function, &Function::name);
   return found == std::end(kFunctions) ? nullptr : found;
 }
@@ -136,14 +121,14 @@ uint32_t DeviceRuntime::result_bytes(std::string_view function) {
   return found == nullptr ? 0 : found->result_bytes;
 }
 
-const char* DeviceRuntime::name_of(cudaError_t error) { return text_of(error).name; }
+const char* DeviceRuntime::name_of(cudaError_t error) { return wire::text_of(error).name; }
 
 Outcome DeviceRuntime::call(engine::ServiceCall& call, engine::Services& basics) {
   const Function* function = find(call.function);
   if (function == nullptr || function->words != call.arguments.size()) return Outcome::Unknown;
   ++calls_;
   const std::lock_guard lock(mutex_);
-  Call own{call.thread, call.arguments, basics, call.function.ends_with(kPerThread)};
+  Call own{call.thread, call.arguments, basics, call.function.ends_with(kPerThreadSuffix)};
   try {
     call.result = function->serve(*this, own);
   } catch (const wire::Refusal& refusal) {

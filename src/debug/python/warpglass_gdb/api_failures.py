@@ -8,7 +8,7 @@ import gdb
 
 from . import frames
 
-_HOOK = "__cudaCallFailed"  # As in client/failure_hook.h.
+_HOOK = "__cudaCallFailed"  # As in client/debugger_hooks.h.
 _CLIENT = re.compile(r"/libwarpglass-(checked-|forwarding-)?client\.so$")
 _FORWARDER = "/libwarpglass-forwarding-client.so"
 # What lies between the program's own code and the library.

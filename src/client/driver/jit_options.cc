@@ -1,29 +1,9 @@
-// The part of images.h that only the loading of an image needs.
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#include <cerrno>
-#include <cstring>
-
+// The options of a load or a link, which images.h declares.
 #include "client/api_call.h"
 #include "client/driver/images.h"
 #include "client/refusals.h"
-#include "client/transfers.h"
 
 namespace wg::client {
-
-wire::Bytes image_in_file(const char* path) {
-  require(path != nullptr, "the path is null");
-  const wire::Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
-  struct stat status {};
-  const bool is_open = file && fstat(file.get(), &status) == 0;
-  require(is_open, CUDA_ERROR_FILE_NOT_FOUND, "cannot open ", path, ": ", std::strerror(errno));
-  check_image_size(status.st_size);
-  wire::Bytes image(status.st_size);
-  require(read_file(file.get(), 0, image.data(), image.size()), CUDA_ERROR_FILE_NOT_FOUND,
-          "cannot read ", path);
-  return image;
-}
 
 JitOptions::JitOptions(unsigned count, const CUjit_option* options, void** values) {
   require(count == 0 || (options != nullptr && values != nullptr), "the options are null");
