@@ -275,6 +275,141 @@ SCENARIO(entry_points) {
   EQUAL(cuGetErrorName(CUresult(9), &text), CUDA_ERROR_INVALID_VALUE);
 }
 
+// ---- Words that streams write and wait for
+
+CUstream new_stream() {
+  CUstream stream = nullptr;
+  OK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+  return stream;
+}
+
+// The work that waits is queued first. Kernels are loaded before that, since loading waits.
+void hand_over(bool waits) {
+  CUcontext context = start();
+  CUfunction function = load("add");
+  const CUdeviceptr value = filled(1, 1), flag = filled(1, 0);
+  add(function, 0, value, 1);
+  CUstream consumer = new_stream(), producer = new_stream();
+  OK(cuCtxSynchronize());
+  if (waits) OK(cuStreamWaitValue32(consumer, flag, 1, CU_STREAM_WAIT_VALUE_EQ));
+  add(function, 2, value, 1, consumer);
+  OK(cuMemsetD32Async(value, 10, 1, producer));
+  OK(cuStreamWriteValue32(producer, flag, 1, 0));
+  OK(cuStreamSynchronize(consumer));
+  if (waits) EQUAL(at(value), 12);
+  OK(cuCtxDestroy(context));
+}
+
+SCENARIO(stream_signals_stream) { hand_over(true); }
+SCENARIO(signal_without_a_wait) { hand_over(false); }
+
+SCENARIO(host_signals_stream) {
+  CUcontext context = start();
+  CUstream stream = new_stream();
+  volatile uint64_t* words = nullptr;
+  OK(cuMemHostAlloc((void**)&words, 16, CU_MEMHOSTALLOC_DEVICEMAP));
+  const struct {
+    unsigned how;
+    uint64_t wanted, before, after;
+  } waits[] = {{CU_STREAM_WAIT_VALUE_GEQ, ~0UL - 1, ~0UL - 2, 3},
+               {CU_STREAM_WAIT_VALUE_EQ, 5, 6, 5},
+               {CU_STREAM_WAIT_VALUE_AND, 6, 9, 2},
+               {CU_STREAM_WAIT_VALUE_NOR, ~6UL, 6, 2}};
+  for (const bool is_wide : {false, true}) {
+    for (const auto& [how, wanted, before, after] : waits) {
+      const auto word = (CUdeviceptr)words;
+      words[0] = before, words[1] = 0;
+      OK(is_wide ? cuStreamWaitValue64(stream, word, wanted, how)
+                 : cuStreamWaitValue32(stream, word, wanted, how));
+      OK(cuStreamWriteValue64(stream, word + 8, 1, 0));
+      usleep(10'000);
+      EQUAL(cuStreamQuery(stream), CUDA_ERROR_NOT_READY);
+      words[0] = after;
+      while (words[1] == 0) usleep(100);
+      OK(cuStreamSynchronize(stream));
+    }
+  }
+  OK(cuCtxDestroy(context));
+}
+
+SCENARIO(kernel_signals_batch) {
+  CUcontext context = start();
+  CUfunction function = load("add");
+  const CUdeviceptr words = filled(4, 0);
+  add(function, 0, words, 1);
+  CUstream waiting = new_stream(), other = new_stream();
+  OK(cuCtxSynchronize());
+  CUstreamBatchMemOpParams batch[3] = {};
+  batch[0].waitValue = {CU_STREAM_MEM_OP_WAIT_VALUE_32, words, {7}, CU_STREAM_WAIT_VALUE_GEQ};
+  batch[1].operation = CU_STREAM_MEM_OP_BARRIER;
+  batch[2].writeValue = {CU_STREAM_MEM_OP_WRITE_VALUE_32, words + 8, {9}};
+  OK(cuStreamBatchMemOp(waiting, 3, batch, 0));
+  add(function, 8, words, 1, other);
+  OK(cuStreamSynchronize(waiting));
+  EQUAL(at(words + 8), 9);
+  OK(cuCtxDestroy(context));
+}
+
+SCENARIO(wrong_values) {
+  start();
+  const CUdeviceptr words = filled(4, 0);
+  EQUAL(cuStreamWaitValue64(nullptr, words + 4, 0, 0), CUDA_ERROR_INVALID_VALUE);
+  CUdeviceptr managed = 0;
+  OK(cuMemAllocManaged(&managed, 4, CU_MEM_ATTACH_GLOBAL));
+  EQUAL(cuStreamWriteValue32(nullptr, managed, 1, 0), CUDA_ERROR_INVALID_VALUE);
+  EQUAL(cuStreamWaitValue32(nullptr, 64, 0, 0), CUDA_ERROR_INVALID_VALUE);
+  EQUAL(cuStreamWaitValue32(nullptr, words, 0, 4), CUDA_ERROR_INVALID_VALUE);
+  EQUAL(cuStreamWaitValue32(nullptr, words, 0, CU_STREAM_WAIT_VALUE_FLUSH),
+        CUDA_ERROR_NOT_SUPPORTED);
+  std::vector<CUstreamBatchMemOpParams> batch(256);
+  for (auto& each : batch) each.writeValue = {CU_STREAM_MEM_OP_WRITE_VALUE_32, words, {1}};
+  EQUAL(cuStreamBatchMemOp(nullptr, 256, batch.data(), 0), CUDA_ERROR_INVALID_VALUE);
+  OK(cuStreamBatchMemOp(nullptr, 255, batch.data(), 0));
+  EQUAL(at(words), 1);
+}
+
+SCENARIO(endless_wait) {
+  start();
+  OK(cuStreamWaitValue32(nullptr, filled(1, 0), 1, 0));
+  EQUAL(cuCtxSynchronize(), CUDA_ERROR_LAUNCH_TIMEOUT);
+}
+
+// ---- Copies that end in their calls
+
+SCENARIO(source_read_in_the_call) {
+  CUcontext context = start();
+  CUstream stream = new_stream();
+  int* source = nullptr;
+  OK(cuMemAllocHost((void**)&source, 4));
+  *source = 5;
+  CUdeviceptr to = 0, from = (CUdeviceptr)source;
+  OK(cuMemAlloc(&to, 4));
+  size_t size = 4, first = 0;
+  CUmemcpyAttributes attributes{CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL};
+  OK(cuLaunchHostFunc(
+      stream, [](void*) { usleep(50'000); }, nullptr));
+  OK(cuMemcpyBatchAsync(&to, &from, &size, 1, &attributes, &first, 1, stream));
+  *source = 6;
+  OK(cuStreamSynchronize(stream));
+  EQUAL(at(to), 5);
+  OK(cuCtxDestroy(context));
+}
+
+SCENARIO(synchronous_memory) {
+  CUcontext context = start();
+  const CUdeviceptr values = filled(1, 0);
+  unsigned is_set = 1;
+  OK(cuPointerSetAttribute(&is_set, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, values));
+  is_set = 0;
+  OK(cuPointerGetAttribute(&is_set, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, values));
+  EQUAL(is_set, 1);
+  OK(cuLaunchHostFunc(
+      nullptr, [](void*) { usleep(50'000); }, nullptr));
+  OK(cuMemsetD32(values, 3, 1));
+  OK(cuStreamQuery(nullptr));
+  OK(cuCtxDestroy(context));
+}
+
 // ---- Virtual memory
 
 const CUmemAccessDesc kAccess{{CU_MEM_LOCATION_TYPE_DEVICE, 0}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
@@ -336,6 +471,18 @@ SCENARIO(mappings) {
   OK(cuMemGetInfo(&after, &total));
   EQUAL(before - after, kPage);
   OK(cuMemUnmap(other, kPage));
+}
+
+SCENARIO(reservations_stay_apart) {
+  start();
+  constexpr size_t kSize = size_t{1} << 42;
+  CUdeviceptr held = 0, other = 0;
+  OK(cuMemAddressReserve(&held, kSize, 0, 0, 0));
+  for (int round = 0; round < 40; ++round) {
+    OK(cuMemAddressReserve(&other, kSize, 0, 0, 0));
+    HOLDS(other >= held + kSize || other + kSize <= held);
+    OK(cuMemAddressFree(other, kSize));
+  }
 }
 
 SCENARIO(exported_mapping) {

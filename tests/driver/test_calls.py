@@ -21,7 +21,13 @@ CORRECT = [
     "compressible_memory",
     "mappings",
     "exported_mapping",
+    "stream_signals_stream",
+    "host_signals_stream",
+    "kernel_signals_batch",
+    "source_read_in_the_call",
+    "synchronous_memory",
 ]
+OTHERS = ["reservations_stay_apart", "wrong_contexts", "wrong_arguments", "wrong_values"]
 
 
 @pytest.fixture
@@ -43,7 +49,7 @@ def ptx(kernels):
     return kernels("-ptx", "-lineinfo")
 
 
-@pytest.mark.parametrize("name", [*CORRECT, "wrong_contexts", "wrong_arguments"])
+@pytest.mark.parametrize("name", CORRECT + OTHERS)
 def test_scenario(warpglass, calls, ptx, name):
     done = warpglass.run(calls, name, env=ptx)
     assert (done.returncode, done.stdout) == (0, "PASS\n"), done.stderr
@@ -100,6 +106,18 @@ def test_findings_speak_the_drivers_names(warpglass, calls, ptx):
     assert "the cuMemMap mapping" in found["use-after-free"]["message"]
     assert "cuMemsetD32 failed with CUDA_ERROR_INVALID_VALUE" in found["api"]["message"]
     assert "release it with cuMemFree" in checked.stderr
+
+
+def test_a_value_orders_only_the_streams_that_wait_for_it(warpglass, calls, ptx):
+    checked = warpglass.check(calls, "signal_without_a_wait", env=ptx)
+    assert [finding["kind"] for finding in checked.errors] == ["race"]
+    assert "wait for a value" in warpglass.check(calls, "kernel_signals_batch", env=ptx).stderr
+
+
+def test_wait_for_a_value_that_nothing_writes(warpglass, calls):
+    done = warpglass.run(calls, "endless_wait")
+    assert (done.returncode, done.stdout) == (125, "PASS\n")
+    assert "a stream would wait for ever for a value" in done.stderr
 
 
 def test_profile_has_the_drivers_calls(warpglass, calls, ptx, tmp_path):

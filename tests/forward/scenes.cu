@@ -1,4 +1,7 @@
 // Programs for `--gpu`, chosen by the first argument. Each prints what its kernels came to.
+#include <cuda.h>
+#include <dlfcn.h>
+
 #include <cstdio>
 #include <cstring>
 #include <thread>
@@ -158,6 +161,22 @@ void serve() {
   } while (getchar() != EOF);
 }
 
+// The fifteenth argument says how to fill, and there is no way 9.
+void last_argument() {
+  const auto encode = reinterpret_cast<decltype(&cuTensorMapEncodeIm2col)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuTensorMapEncodeIm2col"));
+  float* tensor = on_device<float>(512);
+  const cuuint64_t sizes[] = {8, 8, 8}, strides[] = {32, 256};
+  const cuuint32_t steps[] = {1, 1, 1};
+  const int corner = 0;
+  for (const int fill : {0, 9}) {
+    alignas(64) CUtensorMap map;
+    printf("fill %d: %d\n", fill,
+           encode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 3, tensor, sizes, strides, &corner,
+                  &corner, 8, 8, steps, {}, {}, {}, static_cast<CUtensorMapFloatOOBfill>(fill)));
+  }
+}
+
 int main(int /*count*/, char** words) {
   const auto is = [&](const char* scene) { return std::strcmp(words[1], scene) == 0; };
   if (is("chain")) chain();
@@ -165,5 +184,6 @@ int main(int /*count*/, char** words) {
   if (is("natives")) natives();
   if (is("threads")) threads();
   if (is("serve")) serve();
+  if (is("last_argument")) last_argument();
   return is("fault") ? fault() : 0;
 }

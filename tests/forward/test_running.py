@@ -22,6 +22,11 @@ def test_the_status_is_the_programs(gpu: Machine, scenes: Path) -> None:
     assert (done.returncode, done.stdout) == (3, "error 700\n")
 
 
+def test_the_longest_call_keeps_its_last_argument(gpu: Machine, scenes: Path) -> None:
+    done = gpu("run", "--gpu", scenes, "last_argument")
+    assert (done.returncode, done.stdout) == (0, "fill 0: 0\nfill 9: 1\n")
+
+
 def test_a_gpu_that_is_not_there(gpu: Machine, scenes: Path) -> None:
     done = gpu("run", "--gpu", "--device", "1", scenes, "chain", CUDA_VISIBLE_DEVICES="0")
     assert done.returncode == 125 and "there is no GPU 1" in done.stderr

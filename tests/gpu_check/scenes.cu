@@ -1,11 +1,22 @@
 // Each scenario is correct, unless BUG is in the environment. Then its marked lines go wrong.
+#include <cuda.h>
 #include <cuda_pipeline.h>
+#include <dlfcn.h>
 
 #include <cassert>
 
 #include "../harness/scenarios.h"
 
+#define DRIVER_V2(name) \
+  reinterpret_cast<decltype(&name)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), #name "_v2"))
+
 static const bool bug = getenv("BUG") != nullptr;
+
+static cudaStream_t new_stream() {
+  cudaStream_t stream = nullptr;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  return stream;
+}
 
 // ---- Bounds, frees and alignment.
 
@@ -55,6 +66,36 @@ SCENARIO(freed_in_stream) {
   if (bug) cudaFreeAsync(from, nullptr);
   run_gather(from, 0);
   if (!bug) cudaFreeAsync(from, nullptr);
+}
+
+SCENARIO(in_a_graph) {
+  int *from = filled(64, 1), *to = filled(64, 0);
+  cudaStream_t stream = new_stream();
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaDeviceSynchronize();
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  gather<<<1, 64, 0, stream>>>(from, to, bug);
+  gather<<<1, 32, 0, stream>>>(to, from, 0);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&executable, graph, 0);
+  for (int round = 0; round < 2; ++round) cudaGraphLaunch(executable, stream);
+  cudaStreamSynchronize(stream);
+  expect(download(to, 1)[0] == 1);
+}
+
+__global__ void late(int* to, int shift) {
+  for (int round = 0; round < 300; ++round) __nanosleep(1'000'000);
+  to[shift] = 1;  // late
+}
+
+// The program ends with no wait, and its stream cannot be asked about.
+SCENARIO(destroyed_stream) {
+  cudaStream_t stream = new_stream();
+  late<<<1, 1, 0, stream>>>(unwritten<int>(1), bug);
+  cudaStreamDestroy(stream);
+  puts("done");
+  exit(0);
 }
 
 __global__ void scatter(int* to, long shift) { to[threadIdx.x + shift] = 7; }  // neighbour
@@ -319,8 +360,7 @@ SCENARIO(between_blocks) { claim<<<4, 1>>>(unwritten<int>(4), !bug); }
 
 SCENARIO(between_streams) {
   int* values = filled(64, 0);
-  cudaStream_t other;
-  cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
+  cudaStream_t other = new_stream();
   claim<<<4, 1, 0, other>>>(values, 1);
   if (!bug) cudaStreamSynchronize(other);
   run_gather(values, 0);
@@ -333,6 +373,18 @@ SCENARIO(host_reads_early) {
   if (!bug) cudaStreamSynchronize(nullptr);
   expect(*static_cast<volatile int*>(pinned) == 1 || bug);  // host_reads_early
   cudaFreeHost(pinned);
+}
+
+// Nothing but the word orders the two streams.
+SCENARIO(signal) {
+  int* values = filled(64, 0);
+  const auto flag = reinterpret_cast<CUdeviceptr>(filled(1, 0));
+  cudaStream_t producer = new_stream(), consumer = new_stream();
+  cudaDeviceSynchronize();
+  claim<<<4, 1, 0, producer>>>(values, 1);
+  expect(DRIVER_V2(cuStreamWriteValue32)(producer, flag, 1, 0) == 0);
+  expect(DRIVER_V2(cuStreamWaitValue32)(consumer, flag, 1, 0) == 0);
+  gather<<<1, 64, 0, consumer>>>(values, unwritten<int>(64), bug);
 }
 
 SCENARIO(copy_too_large) {

@@ -30,6 +30,7 @@ MEMORY = [
     ("misaligned", "misaligned", "gather", "no multiple of 4"),
     ("address_reused", "use-after-free", "free", "which has been freed"),
     ("freed_in_stream", "use-after-free", "gather", "the cudaMallocAsync allocation"),
+    ("in_a_graph", "out-of-bounds", "gather", "index 64 in an array of 64"),
 ]
 OTHERS = [
     ("short_copy", "uninitialized", "short_copy", "a branch depends on unwritten bytes"),
@@ -132,6 +133,24 @@ def test_unchecked_kernel_is_listed_and_its_stores_count(check):
     assert (done.findings, done.stdout) == ([], "done\n")
     assert "no errors in 1 launch\n" in done.stderr
     assert "1 launch that ran natively, of through_pointer() (it calls a function" in done.stderr
+
+
+def test_launches_of_a_graph_are_counted(check):
+    assert "no errors in 4 launches" in check("in_a_graph").stderr
+    done = check("in_a_graph", "--launch-skip", "1", bug=True)
+    assert (done.findings, "a graph launches it, and a filter applies" in done.stderr) == ([], True)
+
+
+def test_launch_in_a_destroyed_stream_is_awaited(check):
+    done = check("destroyed_stream", *ALONE, bug=True)
+    assert "out-of-bounds" in [finding["kind"] for finding in done.findings]
+
+
+def test_streams_that_signal_each_other_do_not_race(check):
+    done = check("signal")
+    expect_quiet(done)
+    assert "races between streams and with the host, after cuStreamWriteValue32" in done.stderr
+    assert [finding["kind"] for finding in check("signal", bug=True).findings] == ["out-of-bounds"]
 
 
 def test_search_that_runs_off_its_array_is_ended(check):
