@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "wire/messages.h"
+#include "wire/pages.h"
 
 // gdb's script has a breakpoint here, at which it reads the new shader's symbols.
 extern "C" [[gnu::noinline]] void __warpglassShaderLoaded() { asm volatile(""); }
@@ -20,8 +21,9 @@ extern "C" [[gnu::noinline]] void __warpglassShaderLoaded() { asm volatile(""); 
 namespace wg::vulkan {
 namespace {
 
+using wire::kPageBytes;
+
 constexpr int kMostFrames = 24;
-constexpr uint64_t kPageBytes = 4096;
 
 wire::DescribeCall describe(const char* function, const std::vector<void*>& stack) {
   wire::DescribeCall call{function};

@@ -5,13 +5,15 @@
 #include <cerrno>
 #include <utility>
 
+#include "wire/pages.h"
+
 namespace wg::check {
 namespace {
 
 using AllocationKind = device::Allocation::Kind;
+using wire::kPageBytes;
 
 constexpr size_t kMostCopies = 16;
-constexpr uint64_t kPageBytes = 4096;
 
 }  // namespace
 

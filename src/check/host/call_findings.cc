@@ -5,6 +5,7 @@
 
 #include "check/host/spelling.h"
 #include "report/wording.h"
+#include "wire/error_texts.h"
 #include "wire/textures.h"
 
 namespace wg::check {
@@ -17,46 +18,9 @@ using report::Role;
 using Culprit = wire::Grounds::Kind;
 using Sort = device::Allocation::Kind;
 
-// Those that the device gives for a call's own arguments.
 std::string error_name(wire::Error error) {
-  switch (error) {
-#define WG_NAME(name) \
-  case name:          \
-    return #name;
-    WG_NAME(cudaErrorInvalidValue)
-    WG_NAME(cudaErrorInitializationError)
-    WG_NAME(cudaErrorMemoryAllocation)
-    WG_NAME(cudaErrorInvalidPitchValue)
-    WG_NAME(cudaErrorInvalidSymbol)
-    WG_NAME(cudaErrorInvalidChannelDescriptor)
-    WG_NAME(cudaErrorInvalidMemcpyDirection)
-    WG_NAME(cudaErrorInvalidFilterSetting)
-    WG_NAME(cudaErrorInvalidNormSetting)
-    WG_NAME(cudaErrorMissingConfiguration)
-    WG_NAME(cudaErrorInvalidDeviceFunction)
-    WG_NAME(cudaErrorInvalidDevice)
-    WG_NAME(cudaErrorUnsupportedLimit)
-    WG_NAME(cudaErrorInvalidResourceHandle)
-    WG_NAME(cudaErrorIllegalState)
-    WG_NAME(cudaErrorLaunchOutOfResources)
-    WG_NAME(cudaErrorHostMemoryAlreadyRegistered)
-    WG_NAME(cudaErrorHostMemoryNotRegistered)
-    WG_NAME(cudaErrorCooperativeLaunchTooLarge)
-    WG_NAME(cudaErrorNotPermitted)
-    WG_NAME(cudaErrorNotSupported)
-    WG_NAME(cudaErrorOperatingSystem)
-    WG_NAME(cudaErrorLossyQuery)
-    WG_NAME(cudaErrorStreamCaptureUnsupported)
-    WG_NAME(cudaErrorStreamCaptureMerge)
-    WG_NAME(cudaErrorStreamCaptureUnmatched)
-    WG_NAME(cudaErrorStreamCaptureUnjoined)
-    WG_NAME(cudaErrorStreamCaptureIsolation)
-    WG_NAME(cudaErrorStreamCaptureImplicit)
-    WG_NAME(cudaErrorCapturedEvent)
-    WG_NAME(cudaErrorStreamCaptureWrongThread)
-#undef WG_NAME
-  }
-  return fmt::format("error {}", error);
+  const std::string_view name = wire::text_of(error).name;
+  return name.starts_with("cuda") ? std::string(name) : fmt::format("error {}", error);
 }
 
 std::string advice_for(const std::string& function, wire::Error error) {

@@ -6,13 +6,16 @@
 #include <cstring>
 #include <utility>
 
+#include "wire/pages.h"
+
 namespace wg::debug {
 namespace {
+
+using wire::kPageBytes;
 
 constexpr uint64_t kMostUnseenBytes = 16 << 20;
 constexpr uint64_t kMostSeenBytes = 1 << 30;
 constexpr uint64_t kPieceBytes = 64 << 10;
-constexpr uint64_t kPageBytes = 4 << 10;
 constexpr uint64_t kHugePageBytes = 2 << 20;
 
 // Faulting in small pages would take longer than the copy.

@@ -4,13 +4,15 @@
 
 #include <utility>
 #include "vulkan/device_link.h"
+#include "wire/pages.h"
 
 namespace wg::vulkan {
 namespace {
 
+using wire::kPageBytes;
+
 constexpr uint64_t kMostBytesKept = uint64_t{1} << 30;
 constexpr size_t kMostKept = 1 << 12;
-constexpr uint64_t kPageBytes = 4096;
 
 }  // namespace
 
