@@ -221,8 +221,8 @@ SCENARIO(copies) {
   CUdeviceptr pooled = 0;
   CUmemoryPool pool = nullptr, usual = nullptr;
   OK(cuMemAllocAsync(&pooled, 8, nullptr));
-  OK(cuStreamWriteValue64(nullptr, pooled, 0x500000006, 0));
-  EQUAL(at(pooled + 4), 5);
+  OK(cuStreamWriteValue64(nullptr, rows, 0x500000006, 0));
+  EQUAL(at(rows + 4), 5);
   OK(cuDeviceGetDefaultMemPool(&usual, 0));
   OK(cuPointerGetAttribute(&pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, pooled));
   EQUAL(pool, usual);
@@ -354,9 +354,11 @@ SCENARIO(wrong_values) {
   start();
   const CUdeviceptr words = filled(4, 0);
   EQUAL(cuStreamWaitValue64(nullptr, words + 4, 0, 0), CUDA_ERROR_INVALID_VALUE);
-  CUdeviceptr managed = 0;
+  CUdeviceptr managed = 0, pooled = 0;
   OK(cuMemAllocManaged(&managed, 4, CU_MEM_ATTACH_GLOBAL));
   EQUAL(cuStreamWriteValue32(nullptr, managed, 1, 0), CUDA_ERROR_INVALID_VALUE);
+  OK(cuMemAllocAsync(&pooled, 4, nullptr));
+  EQUAL(cuStreamWriteValue32(nullptr, pooled, 1, 0), CUDA_ERROR_INVALID_VALUE);
   EQUAL(cuStreamWaitValue32(nullptr, 64, 0, 0), CUDA_ERROR_INVALID_VALUE);
   EQUAL(cuStreamWaitValue32(nullptr, words, 0, 4), CUDA_ERROR_INVALID_VALUE);
   EQUAL(cuStreamWaitValue32(nullptr, words, 0, CU_STREAM_WAIT_VALUE_FLUSH),

@@ -32,6 +32,8 @@ void queue_use(CUstream stream, wire::UseValue use) {
   const std::optional<wire::Allocation> allocation = allocations().find(use.address);
   require(!allocation || allocation->kind != wire::MemoryKind::Managed,
           "the word is in managed memory");
+  require(session().call(wire::FindAllocation{use.address}).pool == 0,
+          "the word is in a pool's memory");
   use.stream = handles().stream(stream);
   if (capture::has_ever_begun && capture::is_capturing(use.stream)) {
     refuse("capturing a stream's write of a value, or its wait for one,");
