@@ -316,6 +316,7 @@ void Executor::warn(const Op* op, uint32_t warp, uint32_t lane, Fault what) {
 Span Executor::find_span(Address address) {
   const Span span = launch.objects.span_at(address);
   if (span.size != 0) {
+    if (held_sums.on_reached(span)) ++epoch_;
     known_[known_count_ < known_.size() ? known_count_++ : next_forgotten_++ % known_.size()] =
         span;
   }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "engine/effects/reach.h"
+#include "engine/held_sums.h"
 #include "engine/memory_map.h"
 #include "engine/monitor.h"
 
@@ -68,6 +69,7 @@ class Executor {
   // The rest is for handlers.
 
   const LaunchContext& launch;
+  HeldSums held_sums{launch};
   [[nodiscard]] Block& block() const { return *block_; }
   [[nodiscard]] Gang& gang() const { return *gang_; }
   [[nodiscard]] uint32_t frame_index() const { return frame_; }

@@ -23,6 +23,7 @@ struct Launch::State {
     coordination.workers = std::clamp<uint64_t>(context.config.clusters(), 1, count);
     // Workers that it does not need may be running another launch.
     context.has_one_worker = count == 1;
+    context.most_held_bytes = most_held_bytes(context, coordination.workers);
     share_out_blocks(context, coordination);
     for (uint32_t index = 0; index < coordination.workers; ++index) {
       workers.push_back(std::make_unique<Worker>(context, coordination, index));

@@ -34,6 +34,7 @@ struct LaunchContext {
   uint32_t warps = 0;       // In a block.
   uint32_t gang_warps = 0;  // In a gang; the block's last may have fewer.
   bool has_one_worker = true;
+  uint64_t most_held_bytes = 0;  // See HeldSums.
   // Never written once prepared; they are mutable because rows and objects are reached as bytes.
   mutable std::vector<CacheLine> arguments;
   mutable std::vector<CacheLine> thread_rows;

@@ -66,7 +66,10 @@ void Worker::run() {
   executor.forget_objects();
   is_idle_ = paused = false;
   while (!coordination_.stop.load(std::memory_order_relaxed)) {
-    if (resident_.empty() && !start_next()) return set_idle(true);
+    if (resident_.empty() && !start_next()) {
+      executor.held_sums.clear();
+      return set_idle(true);
+    }
     while (launch_.config.seed != 0 && resident_.size() < kSeededResidentBlocks && start_next()) {
     }
     const Round round = run_round();
@@ -80,6 +83,7 @@ void Worker::run() {
       if (round == Round::Busy || ++rounds_since_start_ >= kRoundsBeforeMoreBlocks) start_more();
     }
   }
+  executor.held_sums.clear();
 }
 
 void Worker::choose_first() {
@@ -120,6 +124,7 @@ Outcome Worker::run_block(size_t index) {
   const Outcome outcome =
       executor.run(block, is_preferred ? std::optional(preferred_->warp()) : std::nullopt);
   if (outcome == Outcome::Finished) finish(index);
+  if (outcome == Outcome::Busy) executor.held_sums.pass_on();
   paused = outcome == Outcome::Paused;
   return outcome;
 }

@@ -48,6 +48,14 @@ Address address_of(const Addresses& addresses, const Access& access, uint64_t va
   return addresses.origin() + (value << access.form.shift);
 }
 
+// Compiled atomics are plain arithmetic, so nobody else may be at their bytes.
+Span span_to_bind(Executor& executor, const Op* op, const Access& access, Address address) {
+  if (access.kind != AccessKind::Atomic)
+    return usable_span(executor, address, access.kind, access.form.space);
+  const AtomicTarget target(executor, op, address, access.form.space);
+  return target.is_contended ? Span{} : target.span;
+}
+
 }  // namespace
 
 uint32_t slice_lanes() { return vector_target() == VectorTarget::Avx512 ? 16 : 8; }
@@ -114,9 +122,8 @@ Binding bind(const Cursor& cursor, const Site& site, uint64_t value) {
   const Access& access = site.access;
   const Addresses addresses(cursor, site.op);
   const Address address = address_of(addresses, access, value);
-  Span span = usable_span(*cursor.executor, address, access.kind, access.form.space);
+  Span span = span_to_bind(*cursor.executor, site.op, access, address);
   if (span.size <= site.extent) return {};
-  if (access.kind == AccessKind::Atomic && is_contended(cursor.executor->launch, span)) return {};
   span.size -= site.extent;
   const Reach reach = addresses.reach(span, address, access.size);
   if (reach.data == nullptr) return {};
@@ -171,12 +178,10 @@ void ShapeTally::observe(const Cursor& cursor, const Op& op, const Access& acces
         is_run &= address == start + (lane - leader) * access.size;
         is_one_place &= address == start;
       }
-      const Span span = usable_span(*cursor.executor, start, access.kind, access.form.space);
       ++slices_;
       not_runs_ += !is_run;
       not_one_place_ += !is_one_place;
-      unbound_ += span.size == 0 || (access.kind == AccessKind::Atomic &&
-                                     is_contended(cursor.executor->launch, span));
+      unbound_ += span_to_bind(*cursor.executor, &op, access, start).size == 0;
     }
   }
 }

@@ -46,6 +46,10 @@ bool bind_anew(const Cursor& cursor, const compile::Unit& unit, Workspace& works
   std::memcpy(&value, reinterpret_cast<const std::byte*>(&workspace.values) + leader * width,
               width);
   const compile::Binding fresh = compile::bind(cursor, site, value);
+  // Reaching an object ends the holding of its sums, to which another site may be bound.
+  if (const uint64_t epoch = cursor.executor->epoch();
+      std::exchange(workspace.epoch, epoch) != epoch)
+    workspace.bindings = {};
   const compile::Binding stale = std::exchange(workspace.bindings[index], fresh);
   if (fresh == stale || fresh.count == 0) return false;
   if (stale.count != 0) charge(unit, workspace, kCostOfBinding);

@@ -66,10 +66,10 @@ class Atomic {
     const Addresses addresses(cursor, op);
     const uint32_t leader = std::countr_zero(cursor.active[cursor.first]);
     const Address first = addresses.at(cursor.first, leader);
-    const Span span = usable_span(*cursor.executor, first, AccessKind::Atomic, addresses.space());
+    const AtomicTarget target(*cursor.executor, op, first, addresses.space());
     const bool is_polled = op->details[1] != 0;
-    const bool is_shared_with_others = is_contended(cursor.executor->launch, span);
-    const Reach reach = addresses.reach(span, first, sizeof(T));
+    const bool is_shared_with_others = target.is_contended;
+    Reach reach = addresses.reach(target.span, first, sizeof(T));
     const bool is_global = space_of(first) == ir::Space::Global;
     for (uint32_t warp = cursor.first; warp < cursor.end; ++warp) {
       LaneMask left = cursor.active[warp];
@@ -87,7 +87,9 @@ class Atomic {
       } else if (is_spread()) {
         left = in_reach<true>(reach, addresses, warp, left, operands, is_global);
       }
-      if (left != 0 && !anywhere(cursor, op, warp, left)) return nullptr;
+      if (left == 0) continue;
+      if (!anywhere(cursor, op, warp, left)) return nullptr;
+      if (target.is_held) reach = {};  // That may have ended the holding.
     }
     return op + 1;
   }

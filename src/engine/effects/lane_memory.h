@@ -86,4 +86,18 @@ inline void copy_whole(std::byte* to, const std::byte* from, uint32_t size) {
   return span.host_visible || (!launch.has_one_worker && space_of(span.base) == ir::Space::Global);
 }
 
+// What an atomic at that address works on: its object, or the sums that the worker holds for it.
+struct AtomicTarget {
+  AtomicTarget(Executor& executor, const Op* op, Address address, ir::Space space)
+      : span(executor.held_sums.find(op, address)), is_held(span.size != 0) {
+    if (is_held) return;
+    span = usable_span(executor, address, AccessKind::Atomic, space);
+    is_contended = engine::is_contended(executor.launch, span);
+  }
+
+  Span span;
+  bool is_held;
+  bool is_contended = false;
+};
+
 }  // namespace wg::engine
