@@ -39,6 +39,7 @@ CheckedLaunch::~CheckedLaunch() = default;
 
 Status CheckedLaunch::run(engine::WorkerPool& workers) {
   Status status = scene_.launch.run(workers);
+  for (const std::unique_ptr<Stepper>& stepper : steppers_) stepper->tell_progress();
   for (const std::unique_ptr<LaunchChecker>& checker : checkers_) checker->on_turn_end(status);
   if (scene_.launch.has_failed()) status = Status::Failed;
   if (status == Status::Finished) {

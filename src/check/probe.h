@@ -67,7 +67,9 @@ struct Step {
 // Keep a block's state by Block::slot, which is small and is used again by later blocks.
 //
 // Lanes that an access lists as strays are left out when the op runs, and their results are zero.
-class Probe {
+//
+// Those of several workers are made side by side, and must not share a pair of cache lines.
+class alignas(128) Probe {
  public:
   // The families of ops, a bit each.
   enum Family : uint8_t {
@@ -81,10 +83,10 @@ class Probe {
 
   virtual ~Probe() = default;
 
-  // The families for which those methods are called. A probe may change them at any time.
+  // The families for which those methods are called. A probe may change them in any of its own.
   uint8_t wants_before = 0;
   uint8_t wants_after = 0;
-  bool wants_meetings = false;
+  bool wants_meetings = false;  // Settled once it is made.
 
   virtual void before(const Step& /*step*/) {}
   // Runs an access for the lanes of its pieces, and returns what its handler does.

@@ -1,5 +1,7 @@
 #include "check/sites.h"
 
+#include <mutex>
+
 namespace wg::check {
 
 Site Sites::intern(Site caller, engine::CodePlace place) {
@@ -14,6 +16,11 @@ Site Sites::intern(Site caller, engine::CodePlace place) {
     key = {caller,  place.function, instruction.opcode, instruction.combine,
            at.file, at.line,        at.inlined_at};
   }
+  {
+    // Every worker asks for the same ones as each launch begins.
+    const std::shared_lock lock(mutex_);
+    if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  }
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = known_.try_emplace(key, static_cast<Site>(entries_.size() + 1));
   if (is_new) entries_.push_back({caller, place});
@@ -22,7 +29,7 @@ Site Sites::intern(Site caller, engine::CodePlace place) {
 
 std::vector<engine::CodePlace> Sites::stack(Site site) const {
   std::vector<engine::CodePlace> places;
-  const std::lock_guard lock(mutex_);
+  const std::shared_lock lock(mutex_);
   while (site != Site::None) {
     const Entry& entry = entries_[static_cast<uint32_t>(site) - 1];
     places.push_back(entry.place);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <mutex>
+#include <shared_mutex>
 #include <tuple>
 #include <vector>
 
@@ -34,7 +34,7 @@ class Sites {
   using Key = std::tuple<Site, const ir::Function*, ir::Opcode, ir::Combine, std::string_view,
                          uint32_t, ir::LocationId>;
 
-  mutable std::mutex mutex_;
+  mutable std::shared_mutex mutex_;
   std::deque<Entry> entries_;
   std::map<Key, Site> known_;
 };

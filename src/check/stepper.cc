@@ -1,5 +1,6 @@
 #include "check/stepper.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/images/image_access.h"
@@ -11,6 +12,8 @@ namespace {
 
 using engine::Op;
 using ir::Opcode;
+
+constexpr uint64_t kOpsBetweenNews = 1 << 14;
 
 constexpr Probe::Family family_of(Opcode opcode) {
   if (ir::is_arithmetic(opcode)) return Probe::kArithmetic;
@@ -58,15 +61,29 @@ const Op* run_call(const Step& step) {
 
 }  // namespace
 
+Stepper::Stepper(std::vector<Probe*> probes, Sites& sites, report::Sink& sink)
+    : probes_(std::move(probes)), sites_(sites), sink_(sink) {
+  std::ranges::copy_if(probes_, std::back_inserter(at_meetings_), &Probe::wants_meetings);
+}
+
 std::span<const engine::GangAccess> Stepper::describe(engine::Cursor& cursor, const Op* op) {
   if (ir::is_on_image(op->instruction->opcode)) return describe_texels(cursor, op, texels_);
   return {accesses_.data(), describe_accesses(cursor, op, accesses_)};
 }
 
 const Op* Stepper::step(engine::Cursor& cursor, const Op* op) {
+  while ((wanted_ & Probe::kArithmetic) == 0 && ir::is_arithmetic(op->instruction->opcode)) {
+    op = op->run(cursor, op);
+    if (op == nullptr) return nullptr;
+  }
   const Opcode opcode = op->instruction->opcode;
-  if (opcode == Opcode::Nothing) return op->run(cursor, op);
-  const Probe::Family family = family_of(opcode);
+  return opcode == Opcode::Nothing ? op->run(cursor, op) : show(cursor, op, family_of(opcode));
+}
+
+const Op* Stepper::show(engine::Cursor& cursor, const Op* op, Probe::Family family) {
+  const Opcode opcode = op->instruction->opcode;
+  ++untold_ops_;
+  wanted_ = Probe::kEverything;
   const bool is_bulk = engine::is_bulk_copy(opcode);
   if (is_bulk) copies_ = engine::describe_bulk_copies(cursor, op);
   const auto accesses = family == Probe::kAccesses && !is_bulk ? describe(cursor, op)
@@ -83,19 +100,31 @@ const Op* Stepper::step(engine::Cursor& cursor, const Op* op) {
                    : opcode == Opcode::Call ? run_call(step)
                                             : op->run(cursor, op);
   if (next == nullptr && cursor.executor->fault) return nullptr;
-  for (Probe* probe : probes()) {
+  if (is_replaying) return next;
+  uint8_t wanted = 0;
+  for (Probe* probe : probes_) {
     if ((probe->wants_after & family) != 0) probe->after(step);
+    wanted |= probe->wants_before | probe->wants_after;
   }
+  wanted_ = wanted;
   return next;
 }
 
 void Stepper::on_block_start(engine::Block& block) {
+  wanted_ = Probe::kEverything;
   for (Probe* probe : probes()) probe->on_block_start(block);
 }
 
 void Stepper::on_block_end(engine::Block& block) {
+  wanted_ = Probe::kEverything;
   for (Probe* probe : probes()) probe->on_block_end(block);
-  sink_.note_blocks(1);
+  ++untold_blocks_;
+  if (untold_ops_ >= kOpsBetweenNews) tell_progress();
+}
+
+void Stepper::tell_progress() {
+  untold_ops_ = 0;
+  if (untold_blocks_ != 0) sink_.note_blocks(std::exchange(untold_blocks_, 0));
 }
 
 void Stepper::on_barrier(engine::Block& block, uint32_t id) {
@@ -103,9 +132,9 @@ void Stepper::on_barrier(engine::Block& block, uint32_t id) {
 }
 
 void Stepper::on_meeting(engine::Block& block, const engine::WarpMeeting& meeting) {
-  for (Probe* probe : probes()) {
-    if (probe->wants_meetings) probe->on_meeting(block, meeting, sites_);
-  }
+  if (is_replaying) return;
+  wanted_ = Probe::kEverything;
+  for (Probe* probe : at_meetings_) probe->on_meeting(block, meeting, sites_);
 }
 
 }  // namespace wg::check

@@ -1,5 +1,7 @@
 #include "engine/gang_access.h"
 
+#include <utility>
+
 #include "engine/effects/addressing.h"
 #include "engine/effects/effects.h"
 #include "engine/effects/lane_memory.h"
@@ -38,6 +40,30 @@ template <typename Lane>
   return compare_lanes(values, step);
 }
 
+// Whether each of the rows after the first is the first plus some number. The stride is in lanes.
+template <typename Lane>
+[[gnu::always_inline]] inline bool rows_are_alike(const Lane* first, size_t stride, uint32_t rows) {
+  std::array<Lane, kLanes> wrong{};
+  for (const Lane* row = first + stride; --rows != 0; row += stride) {
+    const Lane distance = row[0] - first[0];
+    for (uint32_t lane = 0; lane < kLanes; ++lane)
+      wrong[lane] |= row[lane] - first[lane] - distance;
+  }
+  Lane any = 0;
+  for (const Lane each : wrong) any |= each;
+  return any == 0;
+}
+
+[[gnu::target_clones("avx512f", "avx2", "default")]] bool are_alike(const uint32_t* first,
+                                                                    size_t stride, uint32_t rows) {
+  return rows_are_alike(first, stride, rows);
+}
+
+[[gnu::target_clones("avx512f", "avx2", "default")]] bool are_alike(const uint64_t* first,
+                                                                    size_t stride, uint32_t rows) {
+  return rows_are_alike(first, stride, rows);
+}
+
 // How many lanes from that one on are joined by `links`.
 uint32_t run_length(LaneMask links, uint32_t lane) {
   return 1 + std::countr_one(static_cast<LaneMask>(uint64_t{links} >> (lane + 1)));
@@ -49,24 +75,28 @@ void reset(GangAccess& access, AccessKind kind, uint32_t size) {
   access.is_in_frame = false;
   access.which = 0;
   access.strays = {};
+  access.is_in_one_object = false;
   access.count = 0;
 }
 
 class Cutter {
  public:
   Cutter(Cursor& cursor, const Op* op, GangAccess& access)
-      : executor_(*cursor.executor),
+      : cursor_(cursor),
+        executor_(*cursor.executor),
         addresses_(cursor, op, access.which),
         form_(Addressing::unpack(op->details[access.which])),
         access_(access),
         used_bytes_(access.size - unused_tail(op)) {}
 
-  void cut(uint32_t warp, LaneMask lanes) {
-    if (addresses_.has_long_lanes()) return cut_row(warp, lanes, addresses_.row<uint64_t>(warp));
-    const auto* values = addresses_.row<uint32_t>(warp);
-    if (form_.lanes != Addressing::Lanes::Signed) return cut_row(warp, lanes, values);
-    cut_row(warp, lanes, reinterpret_cast<const int32_t*>(values));
+  // The cursor's lanes of those warps.
+  void cut(uint32_t first, uint32_t end) {
+    if (addresses_.has_long_lanes()) return cut_rows<uint64_t>(first, end);
+    if (form_.lanes == Addressing::Lanes::Signed) return cut_rows<int32_t>(first, end);
+    cut_rows<uint32_t>(first, end);
   }
+
+  [[nodiscard]] bool has_met_one_object() const { return spans_ == 1 && access_.count != 0; }
 
   void add_lane(uint32_t warp, uint32_t lane, uint32_t size) {
     const Address address = addresses_.at(warp, lane);
@@ -86,11 +116,69 @@ class Cutter {
   }
 
  private:
-  [[nodiscard]] Span span_at(Address address) const {
+  [[nodiscard]] Span span_at(Address address) {
+    ++spans_;
     if (space_of(address) == ir::Space::Local && can_reach(form_.space, address)) {
       return {kLocalWindow + kWindowOrigin, executor_.frame().stack_top};
     }
     return usable_span(executor_, address, access_.kind, form_.space);
+  }
+
+  template <typename Lane>
+  void cut_rows(uint32_t warp, uint32_t end) {
+    const Lane* values = addresses_.row<Lane>(warp);
+    const size_t stride = addresses_.stride() / sizeof(Lane);
+    const size_t before = access_.count;
+    cut_row(warp, cursor_.active[warp], values);
+    const bool may_repeat = cursor_.dense && end - warp > 1 && before == 0 &&
+                            has_met_one_object() && access_.strays[warp] == 0;
+    const uint32_t done = may_repeat ? repeat_first(values, stride, end - warp) : 1;
+    for (warp += done, values += done * stride; warp < end; ++warp, values += stride)
+      cut_row(warp, cursor_.active[warp], values);
+  }
+
+  // Warps mostly make the first one's pattern somewhere else, and then they have its pieces.
+  // Returns how many of the rows are done, with the first.
+  template <typename Lane>
+  uint32_t repeat_first(const Lane* first, size_t stride, uint32_t rows) {
+    const auto* bits = reinterpret_cast<const std::make_unsigned_t<Lane>*>(first);
+    if (bits[stride + kLanes - 1] - bits[stride] != bits[kLanes - 1] - bits[0] ||
+        !are_alike(bits, stride, rows)) {
+      return 1;
+    }
+    const std::span<const Piece> pattern = access_.pieces();
+    const uint32_t size = access_.size;
+    const uint32_t shift = form_.shift;
+    Address low = ~Address{0};
+    Address high = 0;  // Where the last lane starts.
+    for (const Piece& piece : pattern) {
+      low = std::min(low, piece.address);
+      high = std::max(high, piece.address + piece.bytes() - piece.size);
+    }
+    const int64_t lowest = static_cast<int64_t>(low - addresses_.origin()) >> shift;
+    const int64_t highest = static_cast<int64_t>(high - addresses_.origin()) >> shift;
+    const Span span = span_;
+    Piece* out = access_.storage.data() + pattern.size();
+    uint32_t row = 1;
+    for (; row < rows; ++row) {
+      const auto steps = static_cast<int64_t>(static_cast<Address>(first[row * stride]) -
+                                              static_cast<Address>(first[0]));
+      const Address distance = static_cast<Address>(steps) << shift;
+      // Indices that wrap round look like the pattern, and are not.
+      const bool wraps = sizeof(Lane) == 4 && !(std::in_range<Lane>(lowest + steps) &&
+                                                std::in_range<Lane>(highest + steps));
+      if (wraps || (distance & (size - 1)) != 0 || !holds(span, low + distance, high - low + size))
+        break;
+      for (const Piece& piece : pattern) {
+        *out = piece;
+        out->address = piece.address + distance;
+        out->data = span.data == nullptr ? nullptr : piece.data + static_cast<int64_t>(distance);
+        out->warp = piece.warp + row;
+        out++->size = size;
+      }
+    }
+    access_.count = out - access_.storage.data();
+    return row;
   }
 
   template <typename Lane>
@@ -150,18 +238,20 @@ class Cutter {
     return lanes;
   }
 
+  const Cursor& cursor_;
   Executor& executor_;
   Addresses addresses_;
   Addressing form_;
   GangAccess& access_;
   uint32_t used_bytes_;
   Span span_;
+  uint32_t spans_ = 0;  // How many times it has looked for one.
 };
 
 void cut_all(Cursor& cursor, const Op* op, GangAccess& access) {
   Cutter cutter(cursor, op, access);
-  for (uint32_t warp = cursor.first; warp < cursor.end; ++warp)
-    cutter.cut(warp, cursor.active[warp]);
+  cutter.cut(cursor.first, cursor.end);
+  access.is_in_one_object = cutter.has_met_one_object();
 }
 
 void cut_in_frame(const Cursor& cursor, const Op* op, GangAccess& access) {
@@ -193,7 +283,7 @@ void cut_copy(Cursor& cursor, const Op* op, GangAccess& read, GangAccess& write)
     const LaneMask lanes = cursor.active[warp];
     bool is_short = false;
     for (const uint32_t lane : SetBits(lanes)) is_short |= counts[lane] < size;
-    if (!is_short) cutter.cut(warp, lanes);
+    if (!is_short) cutter.cut(warp, warp + 1);
     for (const uint32_t lane : SetBits(is_short ? lanes : 0)) {
       if (counts[lane] != 0) cutter.add_lane(warp, lane, std::min(counts[lane], size));
     }

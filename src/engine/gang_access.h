@@ -31,6 +31,7 @@ struct GangAccess {
   uint8_t which = 0;  // Otherwise Addresses(cursor, op, which) gives each lane's.
   // Lanes that are misaligned, outside every live object, or not allowed there. No piece has them.
   GangMask strays;
+  bool is_in_one_object = false;  // It has pieces, and they are all known to be.
 
   [[nodiscard]] std::span<const Piece> pieces() const { return {storage.data(), count}; }
 

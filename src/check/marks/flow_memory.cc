@@ -44,6 +44,14 @@ class Flow::Memory {
            block_.shared->clean_bytes() >= step_.executor().launch.shared_bytes();
   }
 
+  // Whether the op touches one global object, which has no marks.
+  [[nodiscard]] bool is_in_clean_object() {
+    const GangAccess& access = step_.accesses[0];
+    if (!access.is_in_one_object || access.storage[0].space() != ir::Space::Global) return false;
+    const ByteMarks* marks = region(access.storage[0]).marks;
+    return marks != nullptr && marks->clean_bytes() == marks->size();
+  }
+
   // Lets the checker look at each global object before the access touches it.
   void announce(const GangAccess& access) {
     for (const Piece& piece : access.pieces()) {
@@ -411,6 +419,7 @@ void Flow::before_access(const Step& step) {
   Memory memory(*this, step);
   const GangMask marked = marked_lanes(step, values);
   if (!marked.any() && memory.is_in_clean_shared()) return;
+  if (!marked.any() && memory.is_in_clean_object()) return;
   if (opcode == Opcode::Store) {
     memory.store(values, marked);
   } else if (opcode == Opcode::Atomic) {
@@ -424,7 +433,7 @@ void Flow::after_access(const Step& step) {
   const ir::Instruction& instruction = step.instruction();
   if (instruction.opcode == Opcode::Load) {
     Memory memory(*this, step);
-    if (!memory.is_in_clean_shared()) memory.load();
+    if (!memory.is_in_clean_shared() && !memory.is_in_clean_object()) memory.load();
   } else if (instruction.opcode == Opcode::Sample) {
     Memory(*this, step).sample();
   } else if (instruction.opcode == Opcode::CopyAsync) {

@@ -101,6 +101,8 @@ class LaunchEnding final : public LaunchChecker {
 
   void on_turn_end(engine::Launch::Status status) override {
     using enum engine::Launch::Status;
+    for (ProgressProbe& probe : probes_)
+      shared_.spins.finished_blocks += std::exchange(probe.finished_blocks, 0);
     if (status == Finished || status == Failed) return;
     shared_.spins.assess([this](const LoopTrace& trace) { on_stuck(trace); });
   }

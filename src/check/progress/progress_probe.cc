@@ -43,7 +43,7 @@ void ProgressProbe::on_block_start(engine::Block& block) { gangs_ += block.gangs
 void ProgressProbe::on_block_end(engine::Block& block) {
   gangs_ -= block.gangs.size();
   rounds_ = 0;
-  ++shared_.spins.finished_blocks;
+  ++finished_blocks;
   if (shared_.spins.is_tracing()) shared_.spins.stop();
 }
 

@@ -34,6 +34,8 @@ class ProgressProbe final : public Probe {
   void on_block_start(engine::Block& block) override;
   void on_block_end(engine::Block& block) override;
 
+  uint64_t finished_blocks = 0;
+
  private:
   void choose_families();
   void count_instruction(const Step& step);

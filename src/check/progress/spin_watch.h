@@ -41,8 +41,8 @@ class SpinWatch {
   }
   // Tells one trace from the next.
   [[nodiscard]] uint64_t trace_number() const { return trace_number_; }
-  // For the workers' probes to count.
-  std::atomic<uint64_t> finished_blocks = 0;
+  // By all workers, up to the end of the last run.
+  uint64_t finished_blocks = 0;
 
  private:
   bool settle();

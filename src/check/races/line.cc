@@ -1,5 +1,6 @@
 #include "check/races/line.h"
 
+#include <ranges>
 #include <thread>
 #include <utility>
 
@@ -179,18 +180,25 @@ bool repeats(const Record& record, const Record& access) {
 
 }  // namespace
 
-ChunkPool::Chunk ChunkPool::take() {
-  const std::lock_guard lock(mutex_);
-  if (chunks_.empty())
-    return std::make_unique_for_overwrite<std::byte[]>(kRecords * sizeof(Record));
-  Chunk chunk = std::move(chunks_.back());
-  chunks_.pop_back();
-  return chunk;
+ChunkPool::Chunk ChunkPool::take(uint32_t worker) {
+  {
+    const std::lock_guard lock(mutex_);
+    const bool has_own = worker < chunks_.size() && !chunks_[worker].empty();
+    const auto spare = has_own ? chunks_.begin() + worker
+                               : std::ranges::max_element(chunks_, {}, &std::vector<Chunk>::size);
+    if (spare != chunks_.end() && !spare->empty()) {
+      Chunk chunk = std::move(spare->back());
+      spare->pop_back();
+      return chunk;
+    }
+  }
+  return std::make_unique_for_overwrite<std::byte[]>(kRecords * sizeof(Record));
 }
 
-void ChunkPool::give_back(std::vector<Chunk>& chunks) {
+void ChunkPool::give_back(uint32_t worker, std::vector<Chunk>& chunks) {
   const std::lock_guard lock(mutex_);
-  for (Chunk& chunk : chunks) chunks_.push_back(std::move(chunk));
+  if (worker >= chunks_.size()) chunks_.resize(worker + 1);
+  std::ranges::move(chunks | std::views::reverse, std::back_inserter(chunks_[worker]));
 }
 
 Record* Arena::take(uint32_t size_bits) {
@@ -202,7 +210,7 @@ Record* Arena::take(uint32_t size_bits) {
   }
   const size_t count = size_t{1} << size_bits;
   if (used_ + count > ChunkPool::kRecords) {
-    chunks_.push_back(pool_.take());
+    chunks_.push_back(pool_.take(worker_));
     used_ = 0;
   }
   used_ += count;
@@ -241,7 +249,8 @@ void Line::note(const Record& access, const Accessor& by) {
       const Race race = overlap.race();
       if (race.count != 0 && !was_read_strongly(race, by.clocks)) by.races.push_back(race);
     }
-    if (by.observes && record.block == access.block && is_observed(record, access)) {
+    if (by.observes && (by.observes_other_blocks || record.block == access.block) &&
+        is_observed(record, access)) {
       superseded.push_back(index);
       continue;
     }
@@ -283,16 +292,6 @@ bool Line::was_read_strongly(const Race& race, const BlockClocks& clocks) const 
            !read.manner.conflicts_with(write.manner, read.block == write.block) &&
            clocks.ordered({read.block, read.thread_at(race.offset), read.time}, race.later_thread);
   });
-}
-
-void Line::forget_observed(const Record& atomic, Arena& arena) {
-  for (uint32_t index = count_; index-- > 0;) {
-    const Record& record = records_[index];
-    if (record.begin < atomic.end && record.end > atomic.begin && record.block != atomic.block &&
-        is_observed(record, atomic)) {
-      cut(index, atomic, arena);
-    }
-  }
 }
 
 void Line::sate(uint32_t words, Manner manner, uint32_t span) {

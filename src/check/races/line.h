@@ -22,19 +22,20 @@ class ChunkPool {
   static constexpr size_t kRecords = 1 << 16;
   using Chunk = std::unique_ptr<std::byte[]>;
 
-  [[nodiscard]] Chunk take();
-  void give_back(std::vector<Chunk>& chunks);
+  // A worker gets its own back if it can, since they may still be in its cache.
+  [[nodiscard]] Chunk take(uint32_t worker);
+  void give_back(uint32_t worker, std::vector<Chunk>& chunks);
 
  private:
   std::mutex mutex_;
-  std::vector<Chunk> chunks_;
+  std::vector<std::vector<Chunk>> chunks_;  // By the worker that last had them.
 };
 
 // Gives one worker arrays of 2^n records, until it is destroyed.
 class Arena {
  public:
-  explicit Arena(ChunkPool& pool) : pool_(pool) {}
-  ~Arena() { pool_.give_back(chunks_); }
+  explicit Arena(ChunkPool& pool, uint32_t worker = 0) : pool_(pool), worker_(worker) {}
+  ~Arena() { pool_.give_back(worker_, chunks_); }
 
   [[nodiscard]] Record* take(uint32_t size_bits);
   // It may be from another arena of the same launch.
@@ -42,6 +43,7 @@ class Arena {
 
  private:
   ChunkPool& pool_;
+  uint32_t worker_;
   std::vector<ChunkPool::Chunk> chunks_;
   size_t used_ = ChunkPool::kRecords;
   std::array<std::vector<Record*>, std::bit_width(ChunkPool::kRecords)> spare_;
@@ -67,6 +69,9 @@ struct Accessor {
   bool observes = false;
   // Its thread has taken a lock with no acquire.
   bool owes_acquire = false;
+  // What it observes may be of any block, since no other strong write can come between this record
+  // and the access itself.
+  bool observes_other_blocks = false;
 };
 
 // All zero is an empty one. Lock it for all but is_redundant, if workers share it.
@@ -92,8 +97,6 @@ class Line {
   }
   // Looks for races, and records the access.
   void note(const Record& access, const Accessor& by);
-  // Once an observing atomic has run, the other blocks' strong writes are behind it.
-  void forget_observed(const Record& atomic, Arena& arena);
   // The pending copy to those bytes is over, and becomes this write.
   void complete_copy(const Record& write, Arena& arena);
   // Keeps only pending copies. Returns whether there are any.
@@ -109,6 +112,11 @@ class Line {
            });
   }
   [[nodiscard]] std::span<const Record> records() const { return {records_, count_}; }
+  void prefetch_records() const {
+    constexpr uint32_t kInCacheLine = sizeof(engine::CacheLine) / sizeof(Record);
+    for (uint32_t index = 0; index < count_; index += kInCacheLine)
+      __builtin_prefetch(records_ + index);
+  }
 
   void lock();
   void unlock() { is_locked_.store(false, std::memory_order_release); }

@@ -28,7 +28,7 @@ class LaunchRaceChecker final : public LaunchChecker {
   }
 
   Probe* add_probe() override {
-    return probes_.emplace_back(std::make_unique<RaceProbe>(races_, pool_)).get();
+    return probes_.emplace_back(std::make_unique<RaceProbe>(races_, pool_, probes_.size())).get();
   }
 
   void sum_up(engine::WorkerPool& workers) override {

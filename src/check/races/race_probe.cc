@@ -23,6 +23,8 @@ using ir::Opcode;
 using ir::Order;
 
 constexpr uint32_t kSpansAtOnce = 1 << 10;
+constexpr size_t kMostPiecesOfTiles = 2 * engine::kGangWarps;
+constexpr ptrdiff_t kPiecesAhead = 3;
 
 Manner manner_of(const Step& step, AccessKind kind, bool is_shared, bool has_strict_volatile) {
   const ir::Instruction& instruction = step.instruction();
@@ -49,8 +51,20 @@ bool has_outsiders(const engine::Launch& launch) {
          launch.kernel().may_run(Opcode::TensorCopy);
 }
 
-bool is_observing_atomic(const Step& step) {
-  return step.instruction().opcode == Opcode::Atomic && step.op->details[1] != 0;
+bool is_observing_atomic(const engine::Op& op) {
+  return op.instruction->opcode == Opcode::Atomic && op.details[1] != 0;
+}
+
+bool is_observing_atomic(const Step& step) { return is_observing_atomic(*step.op); }
+
+bool may_observe_global_memory(const engine::Kernel& kernel) {
+  if (!kernel.may_run(Opcode::Atomic)) return false;
+  const auto observes = [](const engine::Op& op) {
+    return is_observing_atomic(op) && op.instruction->space != ir::Space::Shared;
+  };
+  return kernel.may_run(Opcode::Call) ||
+         std::ranges::any_of(kernel.code().get(kernel.entry().id, engine::Decoding::Monitored).ops,
+                             observes);
 }
 
 bool is_strong_global_write(const Step& step) {
@@ -92,15 +106,16 @@ std::span<const Piece> shorten(std::span<const Piece> pieces, uint32_t size,
 
 }  // namespace
 
-RaceProbe::RaceProbe(LaunchRaces& shared, ChunkPool& pool)
+RaceProbe::RaceProbe(LaunchRaces& shared, ChunkPool& pool, uint32_t worker)
     : tally(shared.launch),
       misuses(shared.launch),
       shared_(shared),
       is_alone_(shared.launch.workers == 1),
+      takes_turns_(!is_alone_ && may_observe_global_memory(shared.launch.launch.kernel())),
       has_strict_volatile_(shared.launch.scene.options.strict_volatile),
       keeps_shared_past_(has_outsiders(shared.launch.launch)),
       written_(shared.written),
-      arena_(pool),
+      arena_(pool, worker),
       global_(shared.shadow, arena_) {
   wants_before = kAccesses | kCollectives | kOthers;
   wants_meetings = true;
@@ -145,7 +160,7 @@ void RaceProbe::before(const Step& step) {
   for (const engine::BulkCopy& copy : step.copies) note_copy(step, copy, block);
   if (step.accesses.empty()) return note_ordering(step, block);
   const Order order = step.instruction().order;
-  if (!is_alone_ && is_strong_global_write(step)) {
+  if (takes_turns_ && is_strong_global_write(step)) {
     step.runner = this;
     if (is_observing_atomic(step)) wants_after = kAccesses;
     return;
@@ -170,24 +185,10 @@ void RaceProbe::after(const Step& step) {
   BlockState& block = *blocks_[step.block().slot];
   if (step.instruction().opcode == Opcode::PhaseTest) return pass_phase(step, block);
   acquire(step, block);
-  if (!is_observing_atomic(step)) return;
-  if (step.instruction().combine == ir::Combine::CompareSwap &&
+  if (is_observing_atomic(step) && step.instruction().combine == ir::Combine::CompareSwap &&
       !acquires(step.instruction().order)) {
     block.locks.on_swap(step);
   }
-  if (step.runner == this) return;
-  for (const Piece& piece : step.accesses[0].pieces()) forget_observed(step, piece, block);
-}
-
-void RaceProbe::forget_observed(const Step& step, const Piece& piece, const BlockState& block) {
-  if (piece.space() != ir::Space::Global) return;
-  const Record pattern{.block = block.clocks.block(),
-                       .manner = manner_of(step, AccessKind::Atomic, false, false)};
-  for_each_record(piece, 0, pattern, [&](Address address, const Record& record) {
-    Line& line = global_.line_at(address);
-    const std::lock_guard lock(line);
-    line.forget_observed(record, arena_);
-  });
 }
 
 // An observing atomic forgets the other blocks' strong writes that have been noted, as having come
@@ -202,7 +203,6 @@ const engine::Op* RaceProbe::run(const Step& step) {
     const WriteTurn turn(piece);
     note_access(step, access, {&piece, 1}, block);
     if (step.op->run(step.cursor, step.op) == nullptr) return nullptr;
-    if (is_observing_atomic(step)) forget_observed(step, piece, block);
   }
   step.executor().set_active(all);
   if (ticks) block.clocks.tick();
@@ -214,7 +214,8 @@ void RaceProbe::note_access(const Step& step, const engine::GangAccess& access,
   Visit visit{step,
               block,
               {block.clocks, block.span, arena_, races_, is_observing_atomic(step)},
-              {block.clocks.block(), block.clocks.now()}};
+              {block.clocks.block(), block.clocks.now()},
+              access.is_in_one_object};
   const uint32_t unused = engine::unused_tail(step.op);
   while (!pieces.empty()) {
     // Only a generic access can have pieces in several spaces.
@@ -240,29 +241,38 @@ void RaceProbe::note_access(const Step& step, const engine::GangAccess& access,
         visit.by.owes_acquire |= block.locks.on_plain_access(lanes);
       });
     }
+    visit.by.observes_other_blocks = space == ir::Space::Global;
     if (unused != 0) run = shorten(run, access.size - unused, shortened_);
     space == ir::Space::Shared ? note_shared(visit, run) : note_global(visit, run);
   }
 }
 
 void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
-  const bool is_in_cluster = visit.step.block().cluster.size > 1;
   const Line::Shortcut shortcut(visit.pattern.manner, visit.by);
-  const uint32_t first_warp = visit.step.gang().first_warp;
-  for (const Piece& piece : pieces) {
-    SharedShadow& shadow = is_in_cluster ? shadow_of(visit, piece) : visit.block.shared;
-    if (is_redundant(shadow, piece, shortcut)) continue;
-    for_each_record(piece, first_warp, visit.pattern, [&](Address address, const Record& record) {
-      Line& line = shadow.line_at(address);
-      shadow.touch(line);
-      note_record(visit, piece, line, address, record);
-    });
-    if (!visit.pattern.manner.is_pending) continue;
-    Piece in_block = piece;
-    in_block.warp += first_warp;
-    (visit.pattern.manner.writes() ? visit.block.copies : visit.block.operands)
-        .add(in_block, visit.pattern.site);
+  const auto note = [&](SharedShadow & shadow, const Piece& piece) __attribute__((always_inline)) {
+    if (!is_redundant(shadow, piece, shortcut)) note_shared_piece(visit, shadow, piece);
+  };
+  if (visit.step.block().cluster.size > 1) {
+    for (const Piece& piece : pieces) note(shadow_of(visit, piece), piece);
+  } else {
+    SharedShadow& own = visit.block.shared;
+    for (const Piece& piece : pieces) note(own, piece);
   }
+}
+
+[[gnu::noinline]] void RaceProbe::note_shared_piece(Visit& visit, SharedShadow& shadow,
+                                                    const Piece& piece) {
+  const uint32_t first_warp = visit.step.gang().first_warp;
+  for_each_record(piece, first_warp, visit.pattern, [&](Address address, const Record& record) {
+    Line& line = shadow.line_at(address);
+    shadow.touch(line);
+    note_record(visit, piece, line, address, record);
+  });
+  if (!visit.pattern.manner.is_pending) return;
+  Piece in_block = piece;
+  in_block.warp += first_warp;
+  (visit.pattern.manner.writes() ? visit.block.copies : visit.block.operands)
+      .add(in_block, visit.pattern.site);
 }
 
 void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
@@ -272,15 +282,24 @@ void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
     const engine::LaunchConfig& config = shared_.launch.launch.config();
     has_widened_scope |= config.cluster.count() > 1 && config.clusters() > 1;
   }
-  for (const Piece& piece : visit.block.is_early ? pieces : pieces.first(0)) {
-    early_marks_.mark(visit.pattern, piece.address, piece.bytes());
+  if (visit.block.is_early) early_marks_.mark(visit.pattern, pieces);
+  if (visit.is_in_one_object && !manner.writes() && !pieces.empty() &&
+      !written_.may_hold(pieces[0].address)) {
+    return read_marks_.mark(visit.pattern, pieces);
   }
+  // Scattered lanes would each wait for their line, and then for its records.
+  const bool is_scattered = visit.is_in_one_object && pieces.size() > kMostPiecesOfTiles;
+  for (const Piece& piece : is_scattered ? pieces : pieces.first(0))
+    __builtin_prefetch(&global_.line_at(piece.address));
   const Line::Shortcut shortcut(manner, visit.by);
   const uint32_t first_warp = visit.step.gang().first_warp;
+  const bool looks_ahead = is_scattered && is_alone_ && shortcut.halves == 0;
   for (const Piece& piece : pieces) {
+    if (looks_ahead && &pieces.back() - &piece >= kPiecesAhead)
+      global_.line_at((&piece)[kPiecesAhead].address).prefetch_records();
     if (!written_.may_hold(piece.address)) {
       if (!manner.writes()) {
-        read_marks_.mark(visit.pattern, piece.address, piece.bytes());
+        read_marks_.mark(visit.pattern, {&piece, 1});
         continue;
       }
       has_written_elsewhere = true;

@@ -33,7 +33,7 @@ struct LaunchRaces {
 
 class RaceProbe final : public Probe {
  public:
-  RaceProbe(LaunchRaces& shared, ChunkPool& pool);
+  RaceProbe(LaunchRaces& shared, ChunkPool& pool, uint32_t worker);
 
   void before(const Step& step) override;
   const engine::Op* run(const Step& step) override;
@@ -85,14 +85,15 @@ class RaceProbe final : public Probe {
     BlockState& block;
     Accessor by;
     Record pattern;
+    bool is_in_one_object = false;
     bool is_signal = false;  // A bulk copy tells its barrier.
   };
 
   void new_span(BlockState& block);
   void note_access(const Step& step, const engine::GangAccess& access,
                    std::span<const engine::Piece> pieces, BlockState& block);
-  void forget_observed(const Step& step, const engine::Piece& piece, const BlockState& block);
   void note_shared(Visit& visit, std::span<const engine::Piece> pieces);
+  void note_shared_piece(Visit& visit, SharedShadow& shadow, const engine::Piece& piece);
   void note_global(Visit& visit, std::span<const engine::Piece> pieces);
   void note_record(Visit& visit, const engine::Piece& piece, Line& line, engine::Address address,
                    const Record& record);
@@ -120,6 +121,7 @@ class RaceProbe final : public Probe {
 
   LaunchRaces& shared_;
   const bool is_alone_;
+  const bool takes_turns_;
   const bool has_strict_volatile_;
   const bool keeps_shared_past_;
   WrittenObjects written_;

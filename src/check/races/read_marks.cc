@@ -2,6 +2,32 @@
 
 namespace wg::check {
 
+void ReadMarks::mark(const Record& pattern, std::span<const engine::Piece> pieces) {
+  const Manner manner = pattern.manner;
+  const Key site = Key{pattern.site} << 2 | static_cast<Key>(manner.strength);
+  const auto word_at = [&](engine::Address address) {
+    const uint64_t number = address / kPageBytes;
+    // Objects lie far apart, and neighbouring pages must not share a place.
+    Recent& recent = recent_[(number + (number >> 10) * 37 + site * 157) % recent_.size()];
+    if (const Key key = site << kNumberBits | number; recent.key != key) [[unlikely]] {
+      recent = {key, find_or_add(key, manner)};
+    }
+    return recent.bits + address % kPageBytes / 64;
+  };
+  for (const engine::Piece& piece : pieces) {
+    engine::Address address = piece.address / 64 * 64;
+    uint32_t end = piece.address % 64 + piece.bytes();
+    uint64_t bits = ~uint64_t{0} << piece.address % 64;
+    uint64_t* word = word_at(address);
+    for (; end > 64; end -= 64, bits = ~uint64_t{0}) {
+      *word |= bits;
+      address += 64;
+      word = address % kPageBytes == 0 ? word_at(address) : word + 1;
+    }
+    *word |= bits & ~uint64_t{0} >> (64 - end);
+  }
+}
+
 uint64_t* ReadMarks::find_or_add(Key key, Manner manner) {
   uint64_t*& bits = known_[key];
   if (bits == nullptr) {
@@ -15,17 +41,18 @@ uint64_t* ReadMarks::find_or_add(Key key, Manner manner) {
 
 std::vector<Trail> ReadMarks::trails_of(std::span<const Page> pages) {
   std::vector<Trail> trails;
-  std::optional<uint32_t> site;
+  std::optional<Key> site;
   while (!pages.empty()) {
     const Key key = pages.front().key;
-    if (site != key.first)
-      trails.push_back({static_cast<Site>(key.first >> 2), pages.front().manner});
-    site = key.first;
+    if (site != key >> kNumberBits) {
+      site = key >> kNumberBits;
+      trails.push_back({static_cast<Site>(*site >> 2), pages.front().manner});
+    }
     std::array<uint64_t, kPageWords> words{};
     for (; !pages.empty() && pages.front().key == key; pages = pages.subspan(1)) {
       for (size_t index = 0; index < kPageWords; ++index) words[index] |= pages.front().bits[index];
     }
-    engine::Address address = key.second * kPageBytes;
+    engine::Address address = key % (Key{1} << kNumberBits) * kPageBytes;
     if (std::ranges::all_of(words, [](uint64_t bits) { return ~bits == 0; })) {
       trails.back().add({address, address + kPageBytes});
       continue;

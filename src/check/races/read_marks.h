@@ -10,10 +10,10 @@ namespace wg::check {
 // It belongs to one worker.
 class ReadMarks {
  public:
-  using Key = std::pair<uint32_t, uint64_t>;  // A site with its strength, and a page's number.
+  using Key = uint64_t;  // From the top: a site, its strength, and a page's number.
 
   struct Page {
-    Key key;
+    Key key = 0;
     Manner manner;
     uint64_t* bits = nullptr;
   };
@@ -21,15 +21,7 @@ class ReadMarks {
   explicit ReadMarks(Arena& arena) : arena_(arena) {}
 
   // Only the site and the manner of the pattern count.
-  void mark(const Record& pattern, engine::Address address, uint32_t size) {
-    for (const engine::Address end = address + size; address < end;) {
-      const uint32_t begin = address % 64;
-      const uint32_t count = std::min<uint64_t>(end - address, 64 - begin);
-      bits_of(pattern, address / kPageBytes)[address % kPageBytes / 64] |=
-          ~uint64_t{0} >> (64 - count) << begin;
-      address += count;
-    }
-  }
+  void mark(const Record& pattern, std::span<const engine::Piece> pieces);
 
   [[nodiscard]] std::span<const Page> pages() const { return pages_; }
   // For pages of any workers, in order of key.
@@ -38,29 +30,18 @@ class ReadMarks {
  private:
   static constexpr uint64_t kPageBytes = 1 << 14;
   static constexpr size_t kPageWords = kPageBytes / 64;
-  static constexpr uint32_t kRecentBits = 10;
-
-  struct Hash {
-    size_t operator()(Key key) const { return key.second + key.first * 0x9e37'79b9UL; }
-  };
+  static constexpr uint32_t kNumberBits = 36;
 
   struct Recent {
-    Key key;
+    Key key = 0;  // Nothing is ever in the first page.
     uint64_t* bits = nullptr;
   };
 
-  uint64_t* bits_of(const Record& pattern, uint64_t number) {
-    const Key key{uint32_t{pattern.site} << 2 | static_cast<uint32_t>(pattern.manner.strength),
-                  number};
-    Recent& recent = recent_[Hash()(key) * 0x9e37'79b9'7f4a'7c15 >> (64 - kRecentBits)];
-    if (recent.key != key) recent = {key, find_or_add(key, pattern.manner)};
-    return recent.bits;
-  }
   uint64_t* find_or_add(Key key, Manner manner);
 
   Arena& arena_;
-  std::array<Recent, 1U << kRecentBits> recent_;
-  std::unordered_map<Key, uint64_t*, Hash> known_;
+  std::array<Recent, 1024> recent_;
+  std::unordered_map<Key, uint64_t*> known_;
   std::vector<Page> pages_;
 };
 
