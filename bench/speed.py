@@ -1,8 +1,9 @@
 """Times programs under `run`, `check` and `prof`, and under PoCL, against one-thread C++.
 
 A program times its kernels and then the loop that they replace, in one process. Its figure is the
-kernels' time over the loop's, each the best of several runs, so 1.0 is as fast as plain C++.
-Beside it stands the peak resident size of the run's largest process.
+kernels' time over the loop's, each the best of up to `--runs`, so 1.0 is as fast as plain C++.
+Beside it stands the peak resident size of the run's largest process. A command is not repeated
+once its runs have taken `--seconds`, since a long run evens out its own noise.
 """
 
 import argparse
@@ -50,7 +51,7 @@ def measure(command: list[str], folder: Path | None = None) -> dict[str, float]:
         assert process.stdout is not None
         output = process.stdout.read().decode(errors="replace")
         _, status, usage = os.wait4(process.pid, 0)
-    result = re.search(r"^\w+ PASS.*", output, re.MULTILINE)
+    result = re.search(r"^\w+ (PASS|DONE).*", output, re.MULTILINE)
     if result is None or status != 0:
         raise SystemExit(f"`{' '.join(command)}` did not pass:\n{output}")
     figures = {name: float(value) for name, value in FIGURE.findall(result[0])}
@@ -58,14 +59,15 @@ def measure(command: list[str], folder: Path | None = None) -> dict[str, float]:
 
 
 def best(
-    commands: list[list[str]], runs: int, folder: Path | None = None
+    commands: list[list[str]], args: argparse.Namespace, folder: Path | None = None
 ) -> list[dict[str, float]]:
     """Each command's lowest figures. They take turns, so that a noisy minute falls on them all."""
-    rounds = [[measure(command, folder) for command in commands] for _ in range(runs)]
-    return [
-        {name: min(run[name] for run in own) for name in own[0]}
-        for own in zip(*rounds, strict=True)
-    ]
+    runs: list[list[dict[str, float]]] = [[] for _ in commands]
+    for _ in range(args.runs):
+        for command, own in zip(commands, runs, strict=True):
+            if not own or sum(run["seconds"] for run in own) < args.seconds:
+                own.append(measure(command, folder))
+    return [{name: min(run[name] for run in own) for name in own[0]} for own in runs]
 
 
 def compile_first(commands: list[list[str]]) -> None:
@@ -83,7 +85,7 @@ def print_ratios(args: argparse.Namespace, programs: list[Program], pocl: Path |
         commands = [[args.warpglass, *tool, *program.words()] for tool in tools]
         compile_first(commands)
         commands += [[str(pocl), program.name]] if pocl else []
-        row = best(commands, args.runs, OPENCL)
+        row = best(commands, args, OPENCL)
         table.append([cell["device_ms"] / cell["host_ms"] for cell in row])
         cells = zip(table[-1], row, strict=True)
         text = "".join(f"{ratio:10.2f}{cell['megabytes']:5.0f} MB" for ratio, cell in cells)
@@ -97,7 +99,7 @@ def print_overheads(args: argparse.Namespace) -> None:
     start = Program(BENCH / "shapes/start.cu", "-G")
     commands = [[args.warpglass, "run", *program.words()] for program in (launches, start)]
     compile_first(commands)
-    of_launches, of_start = best(commands, args.runs)
+    of_launches, of_start = best(commands, args)
     print(f"\nOne of 100,000 tiny launches: {of_launches['queued_us']:.1f} µs")
     print(f"A launch and a wait: {of_launches['awaited_us']:.1f} µs")
     print(f"Small kernels in two streams, over the same in one: {of_launches['two_streams']:.2f}")
@@ -112,6 +114,7 @@ def main() -> None:
     parser.add_argument("--commands", nargs="+", choices=commands, default=commands)
     parser.add_argument("--workers", nargs="+", type=int, default=[1])
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=2.0)
     args = parser.parse_args()
     args.warpglass = str(args.warpglass.resolve())
     if args.sources:
