@@ -19,7 +19,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # A folder may use only folders that come before it here.
-set(WARPGLASS_LAYERS error assets ir ptx engine wire spirv vulkan nvtx report profile device
+set(WARPGLASS_LAYERS error disk assets ir ptx engine wire spirv vulkan nvtx report profile device
                      stacks check prof gpu forward instrument gpu_check debug remote ui cli client)
 foreach(layer IN LISTS WARPGLASS_LAYERS)
   add_subdirectory(src/${layer})

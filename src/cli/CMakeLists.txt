@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-warpglass_layer(cli USES assets ptx profile device check prof gpu forward gpu_check debug remote ui
+warpglass_layer(cli USES assets disk ptx profile device check prof gpu forward gpu_check debug remote ui
                 LINKS CLI11::CLI11 static::fmt static::elf nlohmann_json::nlohmann_json
                 EXCLUDE main.cc older_glibc.cc)
 set_source_files_properties(command_line.cc PROPERTIES

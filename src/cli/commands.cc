@@ -18,6 +18,7 @@
 #include "cli/program_file.h"
 #include "cli/program_run.h"
 #include "cli/setup.h"
+#include "cli/stub_keeper.h"
 #include "cli/supervisor.h"
 #include "debug/gdb_session.h"
 #include "device/client_environment.h"
@@ -177,8 +178,8 @@ GdbWords gdb_words_of(const Request& request) {
 void gdb_command(const Request& request) {
   std::vector<std::string> words = gdb_words_of(request).words;
   debug::become_gdb({find_tool("gdb"), find_tool("gdbserver"), std::move(words), client_library(),
-                     server_options(request), debugger_checks(request),
-                     debugger_launches(request)});
+                     server_options(request), debugger_checks(request), debugger_launches(request),
+                     spare_kept_processes, keep_stub});
 }
 
 int carry_out(const Request& typed) {

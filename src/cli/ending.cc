@@ -3,13 +3,50 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <exception>
 #include <new>
 #include <string>
+#include <system_error>
 
 namespace wg::cli {
+namespace {
+
+std::terminate_handler abort_with_details = nullptr;
+
+// Null if the exception in hand is about something else. It needs no memory itself.
+const char* shortage_in_hand() {
+  constexpr const char* kNoThread =
+      "warpglass: out of memory, or of threads.\n"
+      "  `ulimit -a` shows the limits, and a smaller -j needs less of both.\n";
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::bad_alloc&) {
+    return "warpglass: out of memory.\n";
+  } catch (const std::system_error& error) {
+    return error.code() == std::errc::resource_unavailable_try_again ? kNoThread : nullptr;
+  } catch (...) {
+    return nullptr;
+  }
+  // A thread was destroyed while it ran, because the next one could not start.
+  return std::uncaught_exceptions() != 0 && (errno == ENOMEM || errno == EAGAIN) ? kNoThread
+                                                                                 : nullptr;
+}
+
+}  // namespace
+
+void explain_sudden_ends() {
+  // Unlike SIG_IGN, a handler does not outlast exec.
+  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
+  abort_with_details = std::set_terminate([] {
+    const char* shortage = shortage_in_hand();
+    if (shortage == nullptr) return abort_with_details();
+    std::fputs(shortage, stderr);
+    _exit(kOwnFailure);
+  });
+}
 
 void tell_user(std::string_view message) {
   const bool is_report = message.starts_with("error[") || message.starts_with("warning[");
@@ -22,10 +59,10 @@ int status_of_main(const std::function<int()>& work) {
     return work();
   } catch (const Killed& killed) {
     die_by(killed.signal);
-  } catch (const std::bad_alloc&) {
-    tell_user("out of memory.");
   } catch (const std::exception& error) {
-    tell_user(error.what());
+    const char* shortage = shortage_in_hand();
+    if (shortage != nullptr) std::fputs(shortage, stderr);
+    if (shortage == nullptr) tell_user(error.what());
   }
   return kOwnFailure;
 }

@@ -17,6 +17,10 @@ struct Killed {
 // Writes one message to stderr. All but reports, which name their own kind, get our name in front.
 void tell_user(std::string_view message);
 
+// Has a limit on files' size give errors, not a signal, and has any thread that runs out of memory
+// end this process with a message and kOwnFailure. Programs that we start inherit neither.
+void explain_sudden_ends();
+
 // Runs all of a process's work, and turns what it throws into a message and an exit status.
 [[nodiscard]] int status_of_main(const std::function<int()>& work);
 

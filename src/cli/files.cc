@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,9 +10,9 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <random>
 
 #include "cli/program_file.h"
+#include "disk/draft.h"
 #include "error/error.h"
 
 namespace wg::cli {
@@ -43,30 +42,19 @@ int standard_stream(const std::string& name) {
   return name == "/dev/stderr" || name == "/dev/fd/2" ? STDERR_FILENO : -1;
 }
 
-bool write_all(int descriptor, std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t written = write(descriptor, text.data(), text.size());
-    if (written < 0 && errno != EINTR && errno != EAGAIN) return false;
-    // The program may have made a stream that we share with it non-blocking.
-    if (pollfd room{descriptor, POLLOUT}; written < 0) poll(&room, 1, -1);
-    if (written > 0) text.remove_prefix(written);
-  }
-  return true;
-}
-
 bool is_elf(const std::string& path) {
   std::array<char, 4> start{};
   std::ifstream(path).read(start.data(), start.size());
   return std::string_view(start.data(), start.size()) == "\177ELF";
 }
 
-// While a draft is being written, a signal that would end us waits, so that none is left behind.
+// A draft may have a name. So a signal that would end us waits until it has gone.
 class HeldSignals {
  public:
   HeldSignals() {
     sigset_t held;
     sigemptyset(&held);
-    for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGXFSZ}) sigaddset(&held, signal);
+    for (const int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&held, signal);
     pthread_sigmask(SIG_BLOCK, &held, &before_);
   }
   ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
@@ -75,25 +63,6 @@ class HeldSignals {
 
  private:
   sigset_t before_{};
-};
-
-// A new file beside another, which is removed again unless it has been renamed.
-struct Draft {
-  explicit Draft(const fs::path& beside)
-      : path(beside.parent_path() / fmt::format(".warpglass-{}-{:08x}", getpid(), random())),
-        descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kNewFileMode)) {}
-  ~Draft() {
-    if (descriptor < 0) return;
-    close(descriptor);
-    unlink(path.c_str());
-  }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-
-  const HeldSignals held;
-  std::random_device random;
-  const std::string path;
-  const int descriptor;
 };
 
 }  // namespace
@@ -160,7 +129,8 @@ OutputFile::OutputFile(std::string name, const std::vector<std::string>& inputs)
     path_ = resolved(name_);
     inode_ = exists ? status.st_ino : 0;
     if (exists) check_regular(inputs);
-    check(Draft(path_).descriptor >= 0);
+    const HeldSignals held;
+    check(static_cast<bool>(disk::Draft(fs::path(path_).parent_path())));
   }
 }
 
@@ -193,12 +163,13 @@ void OutputFile::replace(std::string_view text) const {
 
 void OutputFile::replace_with(const std::function<void(const Append&)>& contents) const {
   if (stream_ >= 0) return contents([this](std::string_view text) { append(text); });
-  const Draft draft(path_);
-  check(draft.descriptor >= 0);
+  const HeldSignals held;
+  disk::Draft draft(fs::path(path_).parent_path());
+  check(static_cast<bool>(draft));
   struct stat old {};
-  if (stat(path_.c_str(), &old) == 0) fchmod(draft.descriptor, old.st_mode & ACCESSPERMS);
-  contents([&](std::string_view text) { check(write_all(draft.descriptor, text)); });
-  check(fsync(draft.descriptor) == 0 && rename(draft.path.c_str(), path_.c_str()) == 0);
+  if (stat(path_.c_str(), &old) == 0) fchmod(draft.descriptor(), old.st_mode & ACCESSPERMS);
+  contents([&](std::string_view text) { check(draft.add(text)); });
+  check(draft.flush() && draft.replace(path_));
 }
 
 void OutputFile::clear() const { write_with(O_TRUNC, ""); }
@@ -207,10 +178,10 @@ void OutputFile::append(std::string_view text) const { write_with(O_APPEND, text
 
 // A run may have more logs than it may have descriptors, so none is kept open.
 void OutputFile::write_with(int flags, std::string_view text) const {
-  if (stream_ >= 0) return check(write_all(stream_, text));
+  if (stream_ >= 0) return check(disk::write_all(stream_, text));
   const int descriptor = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, kNewFileMode);
   check(descriptor >= 0);
-  const bool written = write_all(descriptor, text);
+  const bool written = disk::write_all(descriptor, text);
   check(close(descriptor) == 0 && written);
 }
 

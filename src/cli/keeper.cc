@@ -9,9 +9,9 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <filesystem>
 
 #include "cli/ending.h"
+#include "cli/out_of_memory.h"
 #include "cli/process_tree.h"
 
 namespace wg::cli {
@@ -19,8 +19,10 @@ namespace {
 
 void send_end(int socket, ProgramEnd end) { send(socket, &end, sizeof end, MSG_NOSIGNAL); }
 
-[[noreturn]] void be_program(const Command& command, int socket, const sigset_t& blocked) {
+[[noreturn]] void be_program(const Command& command, int socket, const sigset_t& blocked,
+                             pid_t keeper) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // In case warpglass and the keeper are killed at once.
+  if (getppid() != keeper) _exit(kOwnFailure);
   for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);
@@ -104,10 +106,12 @@ void be_keeper(const Command& command, int socket, const sigset_t& blocked) {
   prctl(PR_SET_NAME, "wg-keeper");  // So that killing warpglass by name leaves us to clean up.
   const auto inherited_child_action = std::signal(SIGCHLD, SIG_DFL);
 
+  const MemoryShortage shortage;
+  const pid_t keeper = getpid();
   const pid_t program = fork();
   if (program == 0) {
     std::signal(SIGCHLD, inherited_child_action);
-    be_program(command, socket, blocked);
+    be_program(command, socket, blocked, keeper);
   }
   if (program < 0) {
     send_end(socket, {.exec_error = errno});
@@ -117,8 +121,7 @@ void be_keeper(const Command& command, int socket, const sigset_t& blocked) {
   Keeper(socket, warpglass, program).watch();
 
   kill_descendants([](const Descendant&) { return false; });
-  std::error_code ignored;
-  if (!command.scratch_folder.empty()) std::filesystem::remove_all(command.scratch_folder, ignored);
+  shortage.explain_death_of("Warpglass");
   _exit(0);
 }
 

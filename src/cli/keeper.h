@@ -20,7 +20,6 @@ struct Command {
   std::vector<std::string> arguments;                            // From argv[0] on.
   std::vector<std::pair<std::string, std::string>> environment;  // Added to ours.
   int output = STDOUT_FILENO;
-  std::string scratch_folder;  // If there is one, it is removed when warpglass is killed.
 };
 
 // From warpglass: a signal that it got, to be passed on to the program.

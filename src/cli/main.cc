@@ -23,9 +23,10 @@ void fill_closed_standard_descriptors() {
 int main(int argc, char** argv) {
   using namespace wg::cli;
   fill_closed_standard_descriptors();
+  explain_sudden_ends();
   return status_of_main([&] {
     if (argc == 2 && argv[1] == kFarSideOption) return far_side_command();
-    if (argc > 3 && argv[1] == wg::ui::kKeptOption) return kept_command({argv + 2, argv + argc});
+    if (argc > 2 && argv[1] == wg::ui::kKeptOption) return kept_command({argv + 2, argv + argc});
     if (argc > 3 && argv[1] == wg::ui::kCompileOption) {
       return compile_command({argv + 2, argv + argc});
     }

@@ -2,17 +2,23 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <cstring>
 #include <fstream>
+#include <thread>
 
 #include "cli/ending.h"
 #include "cli/program_cache.h"
 #include "cli/program_file.h"
 #include "cli/supervisor.h"
 #include "cli/words.h"
+#include "disk/scratch_folder.h"
 #include "error/error.h"
+#include "wire/socket.h"
 
 namespace wg::cli {
 namespace {
@@ -21,6 +27,8 @@ namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
 constexpr uint32_t kDefaultArchitecture = 90;
+constexpr uintmax_t kRoomForNvcc = 16 << 20;
+constexpr std::chrono::seconds kLongestWaitForTurn{120};
 
 // nvcc pastes paths into shell commands, and into lists that commas separate.
 constexpr const char* kUnsafeForNvcc = "$`\"\\,\n";
@@ -86,6 +94,18 @@ Words linked_files(const Words& flags) {
   return files;
 }
 
+// Runs that start together, such as MPI's ranks, let one of them compile. That only saves time, so
+// they do without where there are no locks, or if the holder takes too long.
+wire::Descriptor take_turn_at(const std::string& source) {
+  wire::Descriptor lock(open(source.c_str(), O_RDONLY | O_CLOEXEC));
+  const auto deadline = std::chrono::steady_clock::now() + kLongestWaitForTurn;
+  while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+         std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return lock;
+}
+
 // One way of compiling one file.
 class Compilation {
  public:
@@ -115,7 +135,7 @@ class Compilation {
                       cache.folder().string()));
     }
     Supervisor supervisor;  // It holds Ctrl-C back until the scratch folder has been removed.
-    const ScratchFolder scratch(cache.folder());
+    const disk::ScratchFolder scratch(cache.folder(), "XDG_CACHE_HOME");
     const std::string source = source_for_nvcc(scratch.path());
     const Words inputs = list_inputs(supervisor, source, scratch.path());
     uint64_t digest = ProgramCache::digest(inputs);
@@ -131,6 +151,7 @@ class Compilation {
       throw InputError(
           "nvcc made no program.\n  Leave such options as --dryrun out of --nvcc-flags.");
     }
+    fsync(wire::Descriptor(open(program.c_str(), O_RDONLY | O_CLOEXEC)).get());
     fs::rename(program, made / name);
     return cache.store(recipe(), inputs, digest, made);
   }
@@ -176,18 +197,21 @@ class Compilation {
     Command command{.path = nvcc_,
                     .arguments = {nvcc_},
                     .environment = {{"TMPDIR", scratch}},
-                    .output = output,
-                    .scratch_folder = scratch};
+                    .output = output};
     command.arguments.insert(command.arguments.end(), words.begin(), words.end());
     command.arguments.insert(command.arguments.end(), flags_.begin(), flags_.end());
     const Exit exit = supervisor.run(command, [] { return false; });
     if (exit.interruption != 0) throw Killed{exit.interruption};
-    if (exit.status != 0 || exit.signal != 0) {
-      throw InputError(
-          fmt::format("nvcc could not compile {}.\n  Its messages are above. Other "
-                      "files and options go in --nvcc-flags.",
-                      source_));
+    if (exit.status == 0 && exit.signal == 0) return;
+    std::string why = "Its messages are above. Other files and options go in --nvcc-flags.";
+    std::error_code ignored;
+    if (exit.signal != 0) {
+      why = fmt::format("It was killed by signal {} ({}).", exit.signal, strsignal(exit.signal));
+    } else if (fs::space(scratch, ignored).available < kRoomForNvcc) {
+      why = fmt::format("The disk of {} is full, or nearly. XDG_CACHE_HOME chooses another place.",
+                        scratch.parent_path().string());
     }
+    throw InputError(fmt::format("nvcc could not compile {}.\n  {}", source_, why));
   }
 
   std::string nvcc_;
@@ -222,6 +246,8 @@ std::string compile(const std::string& source, const Request& request) {
   const Compilation compilation(source, flags_for(request));
   const ProgramCache cache(ProgramCache::users_folder());
   const fs::path name = fs::path(source).stem();
+  if (const std::optional<fs::path> found = cache.find(compilation.recipe())) return *found / name;
+  const wire::Descriptor turn = take_turn_at(source);
   const std::optional<fs::path> found = cache.find(compilation.recipe());
   return (found ? *found : compilation.build(cache, name)) / name;
 }

@@ -1,7 +1,6 @@
 #include "cli/program_cache.h"
 
 #include <fmt/core.h>
-#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +9,8 @@
 #include <cstring>
 #include <fstream>
 
+#include "disk/private_files.h"
+#include "disk/scratch_folder.h"
 #include "error/error.h"
 
 namespace wg::cli {
@@ -17,7 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kScratchPrefix = "partial-";
 // A scratch folder that is this old was left by a power cut.
 constexpr std::chrono::hours kScratchLife{24};
 
@@ -48,27 +48,10 @@ uint64_t size_of(const fs::path& path) {
 
 }  // namespace
 
-ScratchFolder::ScratchFolder(const fs::path& cache) {
-  std::string name = cache / fmt::format("{}XXXXXX", kScratchPrefix);
-  if (mkdtemp(name.data()) == nullptr) refuse_folder(cache, std::strerror(errno));
-  path_ = name;
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
 fs::path ProgramCache::users_folder() {
-  const char* chosen = std::getenv("XDG_CACHE_HOME");
-  if (chosen != nullptr && chosen[0] == '/') return fs::path(chosen) / "warpglass";
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || home[0] == '\0') {
-    const passwd* user = getpwuid(geteuid());
-    if (user == nullptr) refuse_folder("~/.cache", "you have no home folder");
-    home = user->pw_dir;
-  }
-  return fs::absolute(home) / ".cache" / "warpglass";
+  const fs::path home = disk::cache_home();
+  if (home.empty()) refuse_folder("~/.cache", "you have no home folder");
+  return home / "warpglass";
 }
 
 uint64_t ProgramCache::digest(const std::vector<std::string>& files) {
@@ -87,14 +70,10 @@ uint64_t ProgramCache::digest(const std::vector<std::string>& files) {
 
 ProgramCache::ProgramCache(fs::path folder, uint64_t limit_bytes)
     : folder_(std::move(folder)), limit_(limit_bytes) {
-  std::error_code error;
-  fs::create_directories(folder_.parent_path(), error);
-  if (error) refuse_folder(folder_, error.message());
+  if (const auto error = disk::make_private_folder(folder_))
+    refuse_folder(folder_, error.message());
   struct stat status {};
-  if ((mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST) ||
-      stat(folder_.c_str(), &status) != 0) {
-    refuse_folder(folder_, std::strerror(errno));
-  }
+  if (stat(folder_.c_str(), &status) != 0) refuse_folder(folder_, std::strerror(errno));
   if (status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
     refuse_folder(folder_, "other users could change them there");
   }
@@ -145,7 +124,7 @@ void ProgramCache::trim(const fs::path& kept) const {
   std::vector<std::pair<fs::file_time_type, fs::path>> entries;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     const fs::file_time_type used = entry.last_write_time(ignored);
-    if (!entry.path().filename().string().starts_with(kScratchPrefix)) {
+    if (!entry.path().filename().string().starts_with(disk::ScratchFolder::kPrefix)) {
       entries.emplace_back(used, entry);
     } else if (used < now - kScratchLife) {
       fs::remove_all(entry, ignored);

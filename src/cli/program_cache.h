@@ -14,20 +14,6 @@
 
 namespace wg::cli {
 
-// A folder inside the cache, which is removed with this object.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const std::filesystem::path& cache);
-  ~ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
-
 class ProgramCache {
  public:
   static constexpr uint64_t kDefaultLimit = uint64_t{256} << 20;
@@ -43,8 +29,8 @@ class ProgramCache {
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   // The folder that was stored for the recipe, if its inputs are still as they were.
   [[nodiscard]] std::optional<std::filesystem::path> find(const std::string& recipe) const;
-  // Moves `made`, a folder inside a ScratchFolder, into the cache, and returns its new path. Then
-  // removes what was used longest ago, down to the limit.
+  // Moves `made`, a folder inside a disk::ScratchFolder there, into the cache, and returns its new
+  // path. Then removes what was used longest ago, down to the limit.
   [[nodiscard]] std::filesystem::path store(const std::string& recipe,
                                             const std::vector<std::string>& inputs,
                                             uint64_t inputs_digest,

@@ -23,6 +23,7 @@
 #include "cli/prof/sources.h"
 #include "cli/program_run.h"
 #include "cli/setup.h"
+#include "cli/stub_keeper.h"
 #include "cli/words.h"
 #include "debug/gdb_session.h"
 #include "debug/remote/hex.h"
@@ -90,7 +91,7 @@ void check_can_copy(const std::string& name, bool must_exist) {
 std::string quote_source(const std::string& question) {
   constexpr std::string_view kExtensions[] = {".cu",  ".cuh", ".c",   ".cc",  ".cpp",
                                               ".cxx", ".h",   ".hh",  ".hpp", ".hxx",
-                                              ".inl", ".inc", ".tpp", ".ipp"};
+                                              ".inl", ".inc", ".tpp", ".ipp", ".py"};
   report::Place place;
   report::Frame& frame = place.frames.emplace_back();
   std::from_chars(question.data(), question.data() + question.size(), frame.line);
@@ -279,6 +280,7 @@ int do_far_job(const remote::FarJob& job) {
                     [&job](const std::string& source) { return job.ask("0 " + source); }};
   if (request.command != Request::Command::Gdb) return carry_out(request);
   if (request.is_on_real_gpu()) request = with_real_gpu_ready(request);
+  keep_stub();
   debug::serve_gdb(wire::Descriptor(job.gdb), {.gdbserver = request.words.at(0),
                                                .client_library = client_library(),
                                                .device = server_options(request),

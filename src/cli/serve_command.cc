@@ -21,6 +21,7 @@
 #include "cli/program_file.h"
 #include "cli/program_run.h"
 #include "cli/setup.h"
+#include "cli/stub_keeper.h"
 #include "debug/remote/greeting.h"
 #include "debug/stub.h"
 #include "error/error.h"
@@ -214,8 +215,11 @@ class Server {
     // A shell has its background jobs ignore this, and gdb stops the program with it.
     std::signal(SIGINT, SIG_DFL);
     options_.greeting = peer.greeting;
-    options_.end_server = [server] { kill(server, kEndRequest); };
+    options_.end_server = [server, session = getpid()] {
+      sigqueue(server, kEndRequest, {.sival_int = session});
+    };
     try {
+      keep_stub();
       debug::serve_gdb(std::move(peer.socket), options_);
     } catch (const std::exception& error) {
       tell_user(error.what());
@@ -227,7 +231,7 @@ class Server {
     signalfd_siginfo taken{};
     if (read(signals_.get(), &taken, sizeof taken) <= 0) return;
     if (taken.ssi_signo == kEndRequest) {
-      last_session_ = static_cast<pid_t>(taken.ssi_pid);
+      last_session_ = taken.ssi_code == SI_QUEUE ? taken.ssi_int : getpid();
       return;
     }
     if (taken.ssi_signo != SIGCHLD) throw Killed{static_cast<int>(taken.ssi_signo)};

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "cli/out_of_memory.h"
 #include "cli/process_tree.h"
 #include "error/error.h"
 
@@ -68,6 +69,8 @@ Exit Supervisor::run(const Command& command, const std::function<bool()>& in_use
   const Spared not_ours = earlier_children();
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // If the keeper is killed, its processes become ours.
   end_.reset();
+  const MemoryShortage shortage;
+  sigpending(&too_early_);
   start_keeper(command);
 
   while (wait_for_event(-1) == Event::None) {
@@ -82,6 +85,7 @@ Exit Supervisor::run(const Command& command, const std::function<bool()>& in_use
     exit.cut_short = let_leftovers_finish(in_use, not_ours);
   }
   exit.interruption = interruption_;
+  if (exit.signal == SIGKILL) shortage.explain_death_of(command.arguments[0]);
 
   // The keeper goes last, and before it can see its socket close and take us for dead.
   if (exit.signal != 0 || exit.interruption != 0) kill_descendants(not_ours, keeper_);
@@ -128,7 +132,9 @@ void Supervisor::take_signal() {
     interruption_ = signal;
   }
   // The terminal sends the signals of its keys to the whole group, the program too.
-  if (taken.ssi_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT)) return;
+  const bool is_from_key = taken.ssi_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
+  if (is_from_key && sigismember(&too_early_, signal) == 0) return;
+  sigdelset(&too_early_, signal);
   const PassedSignal passed{signal, static_cast<pid_t>(taken.ssi_pid)};
   send(socket_, &passed, sizeof passed, MSG_NOSIGNAL);
 }

@@ -45,6 +45,7 @@ class Supervisor {
   size_t let_leftovers_finish(const std::function<bool()>& in_use, const Spared& not_ours);
 
   sigset_t inherited_mask_{};
+  sigset_t too_early_{};  // Those that came before the program was there to get them.
   int signals_ = -1;
   int socket_ = -1;
   pid_t keeper_ = 0;

@@ -102,10 +102,7 @@ int ui_command(const Request& request) {
 
 int kept_command(const std::vector<std::string>& words) {
   Supervisor supervisor;
-  const Exit exit = supervisor.run({.path = words.at(1),
-                                    .arguments = {words.begin() + 1, words.end()},
-                                    .scratch_folder = words[0]},
-                                   [] { return false; });
+  const Exit exit = supervisor.run({.path = words.at(0), .arguments = words}, [] { return false; });
   kill_descendants([](const Descendant&) { return false; });
   if (exit.signal != 0) throw Killed{exit.signal};
   return exit.status;

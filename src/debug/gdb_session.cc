@@ -36,12 +36,13 @@ void check_gdb_has_python() {
 }
 
 [[noreturn]] void become_stub(const wire::Descriptor& listener, const StubOptions& options,
-                              int gdb) {
+                              const std::function<void()>& keep_stub, int gdb) {
   // Out of reach of the terminal's Ctrl-C, which is gdb's to handle, and gone when gdb is.
   setsid();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != gdb) _exit(0);
   try {
+    keep_stub();
     serve_gdb(wire::Descriptor(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)), options);
   } catch (const std::exception& error) {
     options.device.tell_user(error.what());
@@ -88,6 +89,7 @@ void become_gdb(SessionOptions options) {
                          .client_library = options.client_library,
                          .device = std::move(options.device),
                          .checks = options.checks,
+                         .on_detach = options.on_detach,
                          .real_gpu = options.real_gpu};
   Rendezvous rendezvous;
   std::vector<std::string> words = gdb_command_line(options, rendezvous);
@@ -96,7 +98,7 @@ void become_gdb(SessionOptions options) {
   if (child < 0) throw InputError(fmt::format("cannot start a process: {}.", strerror(errno)));
   if (child == 0) {
     rendezvous.file = {};
-    become_stub(rendezvous.listener, stub, self);
+    become_stub(rendezvous.listener, stub, options.keep_stub, self);
   }
 
   std::vector<char*> arguments(words.size() + 1);

@@ -4,6 +4,7 @@
 // gdbserver, and shows the software GPU as one more thread, whose registers and memory it serves.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,7 +26,9 @@ struct SessionOptions {
   // The session sets `observer` itself.
   device::ServerOptions device;
   std::optional<check::Options> checks;           // For --check.
-  std::optional<forward::LaunchChoice> real_gpu;  // As StubOptions'.
+  std::optional<forward::LaunchChoice> real_gpu;  // As StubOptions', like the next.
+  std::function<void()> on_detach;
+  std::function<void()> keep_stub;  // The first thing that the stub's process does.
 };
 
 // Forks the stub, which holds the device, and replaces this process with gdb. So call it before

@@ -161,7 +161,10 @@ class Stub {
       const uint64_t pid = parse_hex(std::string_view(packet).substr(packet.find(';') + 1));
       if (pid == static_cast<uint64_t>(device_.debugged_process())) {
         // gdbserver leaves it with the SIGSTOP of HostServer::halt.
-        if (packet.starts_with('D')) kill(static_cast<int>(pid), SIGCONT);
+        if (packet.starts_with('D')) {
+          options_.on_detach();
+          kill(static_cast<int>(pid), SIGCONT);
+        }
         leave_process();
       }
     }

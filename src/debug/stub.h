@@ -19,6 +19,8 @@ struct StubOptions {
   device::ServerOptions device;
   std::optional<check::Options> checks;  // For --check.
 
+  std::function<void()> on_detach = [] {};  // gdb has let the program go on alone.
+
   // For `serve`. The program is started as soon as gdb has connected.
   std::string program;
   std::vector<std::string> arguments;  // Unless gdb has its own.

@@ -21,7 +21,7 @@ SharedFile::SharedFile(const char* name, uint64_t size)
   // The seal keeps a client from cutting the file under our mappings.
   check_system(file_ && ftruncate(file_.get(), static_cast<off_t>(size)) == 0 &&
                    fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK) == 0,
-               "create the device's memory");
+               "create the device's memory (is `ulimit -f` set?)");
 }
 
 std::shared_ptr<std::byte> SharedFile::map(uint64_t offset, uint64_t size) const {

@@ -1,4 +1,5 @@
-warpglass_layer(gpu USES prof LINKS static::fmt cupti::headers Threads::Threads ${CMAKE_DL_LIBS}
+warpglass_layer(gpu USES disk prof
+                LINKS static::fmt cupti::headers Threads::Threads ${CMAKE_DL_LIBS}
                 EXCLUDE injection/buffers.cc injection/cupti.cc injection/flusher.cc
                         injection/injection.cc injection/tape_writer.cc)
 

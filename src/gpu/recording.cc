@@ -31,15 +31,6 @@ int pid_of(const fs::path& tape) {
   return static_cast<int>(std::strtol(tape.filename().c_str(), nullptr, 10));
 }
 
-std::string make_folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  const fs::path parent = fs::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
-  std::string folder = parent / "warpglass-XXXXXX";
-  if (mkdtemp(folder.data()) != nullptr) return folder;
-  throw InputError(fmt::format("cannot make a folder in {}: {}.\n  TMPDIR chooses another place.",
-                               parent.string(), std::strerror(errno)));
-}
-
 }  // namespace
 
 // Tells of each tape as it appears.
@@ -103,31 +94,22 @@ Recording::Recording(const profile::Options& options, const std::string& library
   }
   if (!options.from_start) environment_.emplace_back(kPausedVariable, "1");
 
-  folder_ = make_folder();
-  environment_.emplace_back(kFolderVariable, folder_);
-  try {
-    if (options.on_process) watcher_ = std::make_unique<Watcher>(folder_, options.on_process);
-  } catch (const InputError&) {
-    rmdir(folder_.c_str());
-    throw;
-  }
+  environment_.emplace_back(kFolderVariable, folder_.path());
+  if (options.on_process) watcher_ = std::make_unique<Watcher>(folder_.path(), options.on_process);
 }
 
-Recording::~Recording() {
-  watcher_.reset();
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
-}
+Recording::~Recording() = default;
 
 profile::Profile Recording::finish() {
   watcher_.reset();
   std::vector<std::string> tapes;
   std::error_code error;
-  for (const fs::directory_entry& tape : fs::directory_iterator(folder_, error)) {
+  for (const fs::directory_entry& tape : fs::directory_iterator(folder_.path(), error)) {
     tapes.push_back(tape.path());
   }
   if (error) {
-    throw InputError(fmt::format("the recording in {} is lost: {}.", folder_, error.message()));
+    throw InputError(
+        fmt::format("the recording in {} is lost: {}.", folder_.path().string(), error.message()));
   }
   std::ranges::sort(tapes, {},
                     [](const std::string& tape) { return std::pair(pid_of(tape), tape); });

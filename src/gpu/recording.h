@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "disk/scratch_folder.h"
 #include "profile/options.h"
 #include "profile/profile.h"
 
@@ -36,7 +37,7 @@ class Recording {
  private:
   class Watcher;
 
-  std::string folder_;
+  const disk::ScratchFolder folder_;
   std::unique_ptr<Watcher> watcher_;  // For Options::on_process.
   std::vector<std::pair<std::string, std::string>> environment_;
 };

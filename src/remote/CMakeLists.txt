@@ -1,1 +1,1 @@
-warpglass_layer(remote USES error wire LINKS static::fmt static::elf Threads::Threads)
+warpglass_layer(remote USES disk error wire LINKS static::fmt static::elf Threads::Threads)

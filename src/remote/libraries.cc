@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <memory>
 
@@ -35,7 +36,9 @@ std::vector<Library> libraries_of(const std::string& path) {
   constexpr std::string_view kArrow = " => ";
   std::vector<Library> libraries;
   if (!is_elf(path)) return libraries;
-  const Captured listed = capture({"ldd", "--", path}, "", kLddSeconds);
+  // $ORIGIN is where a link leads, which ldd does not know.
+  const Captured listed =
+      capture({"ldd", "--", std::filesystem::weakly_canonical(path)}, "", kLddSeconds);
   // "\tNAME => PATH (0x...)", "\tNAME => not found" or "\tPATH (0x...)".
   for (std::string_view line : lines_of(listed.output)) {
     const size_t address = line.rfind(" (0x");

@@ -36,22 +36,6 @@ int Message::number(size_t index) const {
   return value;
 }
 
-bool write_all(int descriptor, std::string_view bytes, int seconds) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-      continue;
-    }
-    if (errno != EAGAIN && errno != EINTR) return false;
-    pollfd room{descriptor, POLLOUT};
-    const int ready = poll(&room, 1, seconds < 0 ? -1 : seconds * 1000);
-    if (ready == 0) errno = ETIMEDOUT;
-    if (ready == 0 || (room.revents & POLLHUP) != 0) return false;
-  }
-  return true;
-}
-
 Link::Link(int input, int output, bool is_far) : input_(input), output_(output), is_far_(is_far) {
   if (!is_far) fcntl(output, F_SETFL, O_NONBLOCK);
 }

@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "disk/draft.h"
 #include "remote/subprocess.h"
 
 namespace wg::remote {
@@ -81,8 +82,7 @@ struct Message {
   return std::to_string(static_cast<int>(channel));
 }
 
-// Waits if it must, even for a descriptor that does not block. False if the reader has gone.
-bool write_all(int descriptor, std::string_view bytes, int seconds = -1);
+using disk::write_all;
 
 // The caller has to block SIGPIPE. Methods throw LinkLost.
 class Link {

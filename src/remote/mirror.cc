@@ -277,6 +277,7 @@ void Mirror::begin_result(const std::string& name, const std::string& stamp) {
 }
 
 void Mirror::finish_result() {
+  incoming_->flush();
   // The program did not see this file as it is, and might have added to it.
   const std::string old = stamp_of(incoming_path_);
   const bool is_report = std::ranges::any_of(

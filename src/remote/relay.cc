@@ -152,10 +152,12 @@ class Relay {
   void start_gdb() {
     if (!job_.gdb->shares_input) input_ = {};
     witness_.emplace();
+    const pid_t self = getpid();
     gdb_ = fork();
     if (gdb_ < 0) throw InputError("cannot start a process for gdb.");
     if (gdb_ != 0) return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != self) _exit(1);
     sigset_t none;
     sigemptyset(&none);
     pthread_sigmask(SIG_SETMASK, &none, nullptr);

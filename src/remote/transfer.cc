@@ -26,6 +26,12 @@ std::string stamp_of(const struct stat& status) {
                      status.st_mode & ACCESSPERMS);
 }
 
+fs::path folder_made_for(const fs::path& file) {
+  std::error_code ignored;
+  fs::create_directories(file.parent_path(), ignored);
+  return file.parent_path();
+}
+
 }  // namespace
 
 std::string stamp_of(const std::string& path) {
@@ -84,24 +90,17 @@ std::string send_file(Link& link, const std::string& path, const std::string& na
 }
 
 IncomingFile::IncomingFile(std::string path, std::string stamp)
-    : path_(std::move(path)), stamp_(std::move(stamp)) {
-  const fs::path folder = fs::path(path_).parent_path();
-  std::error_code ignored;
-  fs::create_directories(folder, ignored);
-  draft_ = folder / ".warpglass-XXXXXX";
-  file_ = wire::Descriptor(mkostemp(draft_.data(), O_CLOEXEC));
-  check(static_cast<bool>(file_));
+    : path_(std::move(path)), stamp_(std::move(stamp)), draft_(folder_made_for(path_)) {
+  check(static_cast<bool>(draft_));
 }
 
-IncomingFile::~IncomingFile() {
-  if (!draft_.empty()) unlink(draft_.c_str());
-}
+void IncomingFile::add(std::string_view bytes) { check(draft_.add(bytes)); }
 
-void IncomingFile::add(std::string_view bytes) { check(write_all(file_.get(), bytes)); }
+void IncomingFile::flush() { check(draft_.flush()); }
 
 bool IncomingFile::equals_old_file() const {
   std::ifstream old(path_, std::ios::binary);
-  std::ifstream fresh(draft_, std::ios::binary);
+  std::ifstream fresh(draft_.path(), std::ios::binary);
   using Bytes = std::istreambuf_iterator<char>;
   return old && std::equal(Bytes(old), Bytes(), Bytes(fresh), Bytes());
 }
@@ -112,11 +111,9 @@ void IncomingFile::finish() {
   std::array<timespec, 2> times = {{{.tv_nsec = UTIME_NOW}, {}}};
   std::istringstream(stamp_) >> size >> times[1].tv_sec >> times[1].tv_nsec >> mode;
   // Some file systems keep neither, and then the file is only copied more often.
-  fchmod(file_.get(), mode & ACCESSPERMS);
-  futimens(file_.get(), times.data());
-  file_ = {};
-  check(rename(draft_.c_str(), path_.c_str()) == 0);
-  draft_.clear();
+  fchmod(draft_.descriptor(), mode & ACCESSPERMS);
+  futimens(draft_.descriptor(), times.data());
+  check(draft_.replace(path_));
 }
 
 void IncomingFile::check(bool succeeded) const {

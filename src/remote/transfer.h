@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "disk/draft.h"
 #include "remote/link.h"
 
 namespace wg::remote {
@@ -33,9 +34,10 @@ std::string send_file(Link& link, const std::string& path, const std::string& na
 class IncomingFile {
  public:
   IncomingFile(std::string path, std::string stamp);
-  ~IncomingFile();
 
   void add(std::string_view bytes);
+  // Waits for the disk, which a copy that can be made again need not do.
+  void flush();
   [[nodiscard]] bool equals_old_file() const;
   void finish();
 
@@ -44,8 +46,7 @@ class IncomingFile {
 
   const std::string path_;
   const std::string stamp_;
-  std::string draft_;
-  wire::Descriptor file_;
+  disk::Draft draft_;
 };
 
 }  // namespace wg::remote

@@ -1,11 +1,9 @@
 #include "spirv/source_files.h"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
+
+#include "disk/private_files.h"
 
 namespace wg::spirv {
 namespace {
@@ -30,27 +28,11 @@ std::string_view without_preamble(std::string_view text) {
   return has_one ? text.substr(at + kStart.size()) : text;
 }
 
-fs::path cache_folder() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  if (cache != nullptr && *cache == '/') return fs::path(cache) / "warpglass-shaders";
-  return home != nullptr && *home == '/' ? fs::path(home) / ".cache/warpglass-shaders" : "";
-}
-
 }  // namespace
 
 SourceFile keep_source(std::string_view name, std::string_view text) {
-  const fs::path own = fs::path(name).filename();
-  const fs::path cache = cache_folder();
-  const fs::path path = cache / fmt::format("{:016x}", std::hash<std::string_view>()(text)) / own;
-  if (!cache.empty() && text_of(path) != text) {
-    std::error_code ignored;
-    fs::create_directories(path.parent_path(), ignored);
-    const fs::path draft = fmt::format("{}.{}", path.string(), gettid());
-    std::ofstream(draft, std::ios::binary) << text;
-    fs::rename(draft, path, ignored);
-  }
-  return {!cache.empty() && text_of(path) == text ? path : own, std::string(text)};
+  const fs::path copy = disk::cached_copy("warpglass-shaders", name, text);
+  return {copy.empty() ? fs::path(name).filename() : copy, std::string(text)};
 }
 
 SourceFile locate_source(std::string_view name, std::string_view embedded,

@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-warpglass_layer(ui USES assets error profile wire
+warpglass_layer(ui USES assets disk error profile wire
                 LINKS static::fmt httplib::headers nlohmann_json::nlohmann_json Threads::Threads)
 # cpp-httplib and nlohmann are slow to optimise, and the time goes to the children anyway.
 target_compile_options(wg_ui PRIVATE -Og)

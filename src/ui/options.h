@@ -16,7 +16,7 @@ namespace wg::ui {
 using Words = std::vector<std::string>;
 using Path = std::filesystem::path;
 
-// `warpglass --kept SCRATCH PROGRAM ARGS` runs a child of the server's, and leaves nothing of it
+// `warpglass --kept PROGRAM ARGS` runs a child of the server's, and leaves nothing of it
 // behind. `warpglass --compile COMMAND ...` only compiles the .cu file of that command line.
 inline constexpr std::string_view kKeptOption = "--kept";
 inline constexpr std::string_view kCompileOption = "--compile";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "disk/scratch_folder.h"
 #include "error/error.h"
 #include "ui/files/disk.h"
 #include "ui/files/state_file.h"
@@ -60,10 +61,10 @@ struct Answer {
   std::string errors;
 };
 
-Answer ask_warpglass(const Options& options, const Scratch& scratch, Words words) {
+Answer ask_warpglass(const Options& options, Words words) {
   Answer answer;
   words.insert(words.begin(), options.warpglass);
-  Child child(options.warpglass, scratch,
+  Child child(options.warpglass,
               {.words = std::move(words),
                .folder = fs::current_path(),
                .hear_terminal = [&](std::string_view text) { answer.errors += text; },
@@ -109,9 +110,8 @@ void recall_settings(const Options& options, Project& project) {
 // A script has no debug information, and then the files come with the findings.
 void open_program(const Options& options, Project& project) {
   const Answer answer = ask_warpglass(
-      options, Scratch(),
-      {"gdb", "-batch", "-nx", "-ex", "interpreter-exec mi -file-list-exec-source-files",
-       fs::absolute(options.opened)});
+      options, {"gdb", "-batch", "-nx", "-ex", "interpreter-exec mi -file-list-exec-source-files",
+                fs::absolute(options.opened)});
   const size_t at = answer.output.find("^done,");
   if (at == std::string::npos) return;
   const MiRecord reply = parse_mi(answer.output.substr(at, answer.output.find('\n', at) - at));
@@ -145,11 +145,10 @@ std::string replaced(std::string_view text, std::string_view old, std::string_vi
 
 // `warpglass report` refuses what is damaged, and brings older formats up to date.
 void open_saved(const Options& options, Project& project) {
-  const Scratch scratch;
+  const disk::ScratchFolder scratch;
   const Path copy = scratch.path() / "saved.json";
-  Answer answer =
-      ask_warpglass(options, scratch,
-                    {"report", "--log-file", "/dev/null", "--json", copy, "--", options.opened});
+  Answer answer = ask_warpglass(
+      options, {"report", "--log-file", "/dev/null", "--json", copy, "--", options.opened});
   if (answer.status != 0) {
     constexpr std::string_view kOurName = "warpglass: ";
     if (answer.errors.starts_with(kOurName)) answer.errors.erase(0, kOurName.size());

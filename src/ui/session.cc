@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "disk/scratch_folder.h"
 #include "ui/files/disk.h"
 #include "ui/lessons/progress.h"
 #include "ui/refusal.h"
@@ -144,12 +145,12 @@ Job::Work Session::work_for(const std::string& action, const Json& request) {
 
 Job::Ending Session::run_tool(Job& job, Tools& tools, const std::string& command, Words more) {
   tools.build(job, command);
-  const Scratch scratch;
+  const disk::ScratchFolder scratch;
   const Path saved = scratch.path() / "saved.json";
   if (command != "run") std::ranges::move(saving_to(saved), std::back_inserter(more));
   if (command == "check") more.emplace_back("--error-exitcode=0");
-  const int status = job.run(scratch, {tools.command_line(command, more, tools.arguments()),
-                                       sources().folder(), job.printer(Stream::Program)});
+  const int status = job.run({tools.command_line(command, more, tools.arguments()),
+                              sources().folder(), job.printer(Stream::Program)});
   if (command != "run") {
     keep_result(command, std::filesystem::exists(saved) ? read_file(saved, kMostResultBytes) : "");
   }

@@ -5,6 +5,7 @@
 
 #include "cli/program_cache.h"
 #include "cli/words.h"
+#include "disk/scratch_folder.h"
 #include "error/error.h"
 
 namespace wg::cli {
@@ -35,14 +36,14 @@ class CacheTest : public testing::Test {
  public:
   // Stores a program of 1,000 bytes.
   fs::path store(const std::string& recipe) {
-    const ScratchFolder scratch(cache.folder());
+    const disk::ScratchFolder scratch(cache.folder(), "XDG_CACHE_HOME");
     const fs::path made = scratch.path() / "made";
     fs::create_directory(made);
     std::ofstream(made / "program") << std::string(1000, 'x');
     return cache.store(recipe, {input}, ProgramCache::digest({input}), made);
   }
 
-  const ScratchFolder home{testing::TempDir()};
+  const disk::ScratchFolder home;
   const std::string input = home.path() / "input.cu";
   const ProgramCache cache{home.path() / "cache", 2900};
 };

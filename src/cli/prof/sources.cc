@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "report/home.h"
+#include "report/moved_sources.h"
 
 namespace wg::cli {
 namespace {
@@ -12,7 +13,8 @@ constexpr uintmax_t kMostSourceBytes = 4 << 20;
 
 }  // namespace
 
-std::string read_source(const std::string& path) {
+std::string read_source(const std::string& name) {
+  const std::string path = report::present_path(name);
   std::error_code error;
   const uintmax_t size = std::filesystem::file_size(path, error);
   if (error || size > kMostSourceBytes) return {};

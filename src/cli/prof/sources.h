@@ -8,7 +8,7 @@
 namespace wg::cli {
 
 // Empty unless it is a regular file of text, of at most 4 MiB.
-[[nodiscard]] std::string read_source(const std::string& path);
+[[nodiscard]] std::string read_source(const std::string& name);
 
 // Fills in Profile::sources, from the user's own machine.
 void add_sources(profile::Profile& profile);

@@ -13,6 +13,7 @@
 #include <set>
 #include <sstream>
 
+#include "disk/draft.h"
 #include "error/error.h"
 #include "forward/capture/capture.h"
 #include "forward/mirror.h"
@@ -99,19 +100,17 @@ std::string save_in(const std::string& folder, const Capture& capture) {
   stem = stem.substr(0, std::min(stem.find('<'), kMostLettersInName));
   std::ranges::replace_if(
       stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
-  const std::string bytes = file_of(capture);
+  disk::Draft draft(folder);
+  const bool is_written = draft && draft.add(file_of(capture)) && draft.flush();
+  const int why_not = errno;
   for (uint64_t number = 1;; ++number) {
     std::string path =
         (fs::path(folder) / fmt::format("{}-{}{}", stem, number, Capture::kExtension))
             .lexically_normal();
-    FILE* file = std::fopen(path.c_str(), "wbxe");
-    if (file == nullptr && errno == EEXIST) continue;
-    const bool is_written =
-        file != nullptr && std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
-    if (file != nullptr && std::fclose(file) == 0 && is_written) return path;
-    const std::string cause = std::strerror(errno);
-    if (file != nullptr) unlink(path.c_str());
-    throw InputError(fmt::format("{} cannot be written: {}", path, cause));
+    if (is_written && draft.create(path)) return path;
+    if (is_written && errno == EEXIST) continue;
+    throw InputError(
+        fmt::format("{} cannot be written: {}", path, std::strerror(is_written ? errno : why_not)));
   }
 }
 

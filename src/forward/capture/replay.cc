@@ -7,10 +7,8 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 
+#include "disk/private_files.h"
 #include "error/error.h"
 #include "forward/capture/capture.h"
 #include "forward/software_link.h"
@@ -19,8 +17,6 @@
 
 namespace wg::forward {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr int kOwnFailure = 125;
 constexpr uint64_t kModule = 1;
@@ -32,31 +28,11 @@ void tell(std::string text) {
   fmt::print(stderr, "warpglass: {}\n", text);
 }
 
-bool holds(const fs::path& file, const std::string& text) {
-  std::error_code ignored;
-  if (!fs::is_regular_file(file, ignored) || fs::file_size(file, ignored) != text.size())
-    return false;
-  std::ostringstream found;
-  found << std::ifstream(file).rdbuf();
-  return found.str() == text;
-}
-
 // Where the source's text is on this machine. Empty if it cannot be put anywhere.
 std::string place_of(const Capture::Source& source) {
-  if (holds(source.path, source.text)) return source.path;
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  const fs::path root = cache != nullptr && *cache == '/' ? fs::path(cache)
-                        : home != nullptr                 ? fs::path(home) / ".cache"
-                                                          : fs::path();
-  const fs::path file = root / "warpglass/sources" /
-                        fmt::format("{:016x}", std::hash<std::string>()(source.text)) /
-                        fs::path(source.path).filename();
-  if (root.empty() || file.string().find_first_of("\"\\\n") != std::string::npos) return "";
-  std::error_code ignored;
-  fs::create_directories(file.parent_path(), ignored);
-  if (!holds(file, source.text)) std::ofstream(file) << source.text;
-  return holds(file, source.text) ? file : "";
+  if (disk::holds(source.path, source.text)) return source.path;
+  const std::string file = disk::cached_copy("warpglass/sources", source.path, source.text);
+  return file.find_first_of("\"\\\n") == std::string::npos ? file : "";
 }
 
 std::vector<wire::Bytes> containers_of(Capture& capture) {

@@ -7,6 +7,8 @@
 
 #include <cstring>
 
+#include "disk/draft.h"
+#include "disk/private_files.h"
 #include "ui/refusal.h"
 #include "wire/socket.h"
 
@@ -44,27 +46,15 @@ std::string read_file(const Path& path, size_t most_bytes) {
 
 void replace_file(const Path& path, std::string_view bytes,
                   const std::function<void()>& last_look) {
-  const Path draft = path.parent_path() / fmt::format(".warpglass-{}", gettid());
-  const wire::Descriptor file(
-      open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
-  check(bool{file}, "write", path);
-  try {
-    if (struct stat old{}; stat(path.c_str(), &old) == 0) {
-      std::ignore = fchown(file.get(), old.st_uid, old.st_gid);
-      fchmod(file.get(), old.st_mode & ALLPERMS);
-    }
-    while (!bytes.empty()) {
-      const ssize_t count = write(file.get(), bytes.data(), bytes.size());
-      check(count > 0, "write", path);
-      bytes.remove_prefix(count);
-    }
-    check(fsync(file.get()) == 0, "write", path);
-    if (last_look) last_look();
-    check(rename(draft.c_str(), path.c_str()) == 0, "write", path);
-  } catch (...) {
-    unlink(draft.c_str());
-    throw;
+  disk::Draft draft(path.parent_path());
+  check(bool{draft}, "write", path);
+  if (struct stat old{}; stat(path.c_str(), &old) == 0) {
+    std::ignore = fchown(draft.descriptor(), old.st_uid, old.st_gid);
+    fchmod(draft.descriptor(), old.st_mode & ALLPERMS);
   }
+  check(draft.add(bytes) && draft.flush(), "write", path);
+  if (last_look) last_look();
+  check(draft.replace(path), "write", path);
 }
 
 bool lies_in(const Path& path, const Path& folder) {
@@ -72,7 +62,7 @@ bool lies_in(const Path& path, const Path& folder) {
 }
 
 void make_folder(const Path& folder) {
-  if (std::error_code error; !std::filesystem::create_directories(folder, error) && error) {
+  if (const std::error_code error = disk::make_private_folder(folder)) {
     throw InputError(fmt::format("Cannot make {}: {}.", folder.string(), error.message()));
   }
 }

@@ -20,7 +20,7 @@ void replace_file(const Path& path, std::string_view bytes,
 // Both are absolute, with no links.
 [[nodiscard]] bool lies_in(const Path& path, const Path& folder);
 
-// With those above it.
+// With those above it, for this user alone.
 void make_folder(const Path& folder);
 
 }  // namespace wg::ui

@@ -57,14 +57,13 @@ Debugger::Debugger(Feed& feed, Sources& sources, Breakpoints& breakpoints, bool 
               {"watchpoints", Json::array()}}) {}
 
 Job::Ending Debugger::run(Job& job, Words words) {
-  const Scratch scratch;
   Turn turn(turn_);
   const std::shared_ptr<Child> child =
-      job.start(scratch, {.words = std::move(words),
-                          .folder = sources_.folder(),
-                          .hear_terminal = job.printer(Stream::Program),
-                          .hear_pipe = [this](std::string_view bytes) { gdb_.hear(bytes); },
-                          .on_end = [this] { gdb_.close(); }});
+      job.start({.words = std::move(words),
+                 .folder = sources_.folder(),
+                 .hear_terminal = job.printer(Stream::Program),
+                 .hear_pipe = [this](std::string_view bytes) { gdb_.hear(bytes); },
+                 .on_end = [this] { gdb_.close(); }});
   {
     const std::lock_guard lock(mutex_);
     child_ = child;

@@ -71,21 +71,7 @@ Words environment_with(Words own) {
 
 }  // namespace
 
-Scratch::Scratch() {
-  std::error_code ignored;
-  std::string name = std::filesystem::temp_directory_path(ignored) / "warpglass-ui-XXXXXX";
-  if (ignored || mkdtemp(name.data()) == nullptr) {
-    throw InputError(fmt::format("Cannot make a folder in $TMPDIR: {}.", std::strerror(errno)));
-  }
-  path_ = std::filesystem::absolute(name);
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
-Child::Child(const Path& warpglass, const Scratch& scratch, Plan plan)
+Child::Child(const Path& warpglass, Plan plan)
     : plan_(std::move(plan)),
       terminal_(checked(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC))) {
   const wire::Descriptor far_end = open_far_end(terminal_.get());
@@ -100,7 +86,7 @@ Child::Child(const Path& warpglass, const Scratch& scratch, Plan plan)
   }
   const wire::Descriptor folder(open(plan_.folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (!folder) throw InputError(fmt::format("The folder {} has gone.", plan_.folder.string()));
-  Words words = {warpglass, std::string(kKeptOption), scratch.path()};
+  Words words = {warpglass, std::string(kKeptOption)};
   words.insert(words.end(), plan_.words.begin(), plan_.words.end());
   Words variables = environment_with(plan_.variables);
   const std::vector<char*> arguments = pointers_to(words);

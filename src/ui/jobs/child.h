@@ -1,9 +1,8 @@
 // One process that the server starts, with all that it starts in turn.
 //
 // It gets a terminal of its own, so that its output comes line by line, its input can be typed, and
-// ssh can ask for a password. It runs under `warpglass --kept`, so that no process and no scratch
-// file outlives it, even if the server is killed. Make it on a thread that outlives it. The
-// methods are thread-safe.
+// ssh can ask for a password. It runs under `warpglass --kept`, so that no process outlives it,
+// even if the server is killed. Make it on a thread that outlives it. The methods are thread-safe.
 #pragma once
 
 #include <atomic>
@@ -16,20 +15,6 @@
 #include "wire/socket.h"
 
 namespace wg::ui {
-
-// A private folder, which is removed with this object.
-class Scratch {
- public:
-  Scratch();
-  ~Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-
-  [[nodiscard]] const Path& path() const { return path_; }
-
- private:
-  Path path_;
-};
 
 class Child {
  public:
@@ -49,7 +34,7 @@ class Child {
   };
 
   // Throws InputError.
-  Child(const Path& warpglass, const Scratch& scratch, Plan plan);
+  Child(const Path& warpglass, Plan plan);
   ~Child();
 
   [[nodiscard]] const std::string& terminal_name() const { return terminal_name_; }

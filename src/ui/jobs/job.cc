@@ -78,17 +78,17 @@ void Job::type(std::string_view text, bool is_end) {
   child->type(text, is_end);
 }
 
-std::shared_ptr<Child> Job::start(const Scratch& scratch, Child::Plan plan) {
+std::shared_ptr<Child> Job::start(Child::Plan plan) {
   const std::lock_guard lock(mutex_);
   if (is_stopped_) throw Ending{};
-  auto child = std::make_shared<Child>(warpglass_, scratch, std::move(plan));
+  auto child = std::make_shared<Child>(warpglass_, std::move(plan));
   child_ = child;
   if (is_built_) publish("running");
   return child;
 }
 
-int Job::run(const Scratch& scratch, Child::Plan plan) {
-  const std::shared_ptr<Child> child = start(scratch, std::move(plan));
+int Job::run(Child::Plan plan) {
+  const std::shared_ptr<Child> child = start(std::move(plan));
   child->close_pipe();
   return child->wait();
 }

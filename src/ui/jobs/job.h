@@ -34,8 +34,8 @@ class Job {
 
   // The rest is for the work. These two throw Ending if the job has been stopped, but a child that
   // is stopped on its way gives its status, since it may have results.
-  [[nodiscard]] std::shared_ptr<Child> start(const Scratch& scratch, Child::Plan plan);
-  int run(const Scratch& scratch, Child::Plan plan);
+  [[nodiscard]] std::shared_ptr<Child> start(Child::Plan plan);
+  int run(Child::Plan plan);
   // From the next child on, the phase is "running".
   void note_built() { is_built_ = true; }
   [[nodiscard]] bool is_stopped() const { return is_stopped_; }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "disk/scratch_folder.h"
 #include "error/error.h"
 #include "ui/files/disk.h"
 #include "ui/jobs/diagnostics.h"
@@ -41,16 +42,16 @@ void Tools::build(Job& job, const std::string& command) {
 }
 
 void Tools::run_build_step(Job& job, const Words& words) {
-  const Scratch scratch;
+  const disk::ScratchFolder scratch;
   const auto hear = [this](std::string_view text) {
     if (build_output_.size() < kMostBuildOutput) build_output_ += text;
     feed_.print(Stream::Build, text);
   };
   // A compiler that is stopped leaves its temporary files.
-  const int status = job.run(scratch, {.words = words,
-                                       .folder = sources_.folder(),
-                                       .hear_terminal = hear,
-                                       .variables = {"TMPDIR=" + scratch.path().string()}});
+  const int status = job.run({.words = words,
+                              .folder = sources_.folder(),
+                              .hear_terminal = hear,
+                              .variables = {"TMPDIR=" + scratch.path().string()}});
 
   Json all = Json::array();
   for (const Diagnostic& each : diagnostics_in(build_output_, sources_.folder())) {

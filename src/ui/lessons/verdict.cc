@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "disk/scratch_folder.h"
 #include "ui/files/disk.h"
 #include "ui/json.h"
 
@@ -82,7 +83,7 @@ std::string fault_in_counts(const Json& profile, const Lesson::Check& check) {
 Verdict run_check(Job& job, Tools& tools, const Lesson::Check& check) {
   tools.build(job, check.tool);
   job.printer(Stream::Note)(check.title + '\n');
-  const Scratch scratch;
+  const disk::ScratchFolder scratch;
   const Path saved = scratch.path() / "saved.json";
   std::string output;
   const Child::Hear print = job.printer(Stream::Program);
@@ -92,8 +93,8 @@ Verdict run_check(Job& job, Tools& tools, const Lesson::Check& check) {
   };
   const auto start = std::chrono::steady_clock::now();
   const std::shared_ptr<Child> child =
-      job.start(scratch, {tools.command_line(check.tool, saving_to(saved), check.arguments),
-                          tools.sources().folder(), print, hear});
+      job.start({tools.command_line(check.tool, saving_to(saved), check.arguments),
+                 tools.sources().folder(), print, hear});
   child->close_pipe();
   child->kill_after(kLongestCheck);
   const int status = child->wait();

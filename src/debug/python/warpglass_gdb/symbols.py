@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import gdb
 
-from . import stub
+from . import moved_sources, stub
 
 FAR_PREFIX = "target:"  # Marks a file that gdb reads through the stub.
 
@@ -58,6 +58,7 @@ def _add(new: SymbolFile, reply: list[bytes]) -> bytes:
         new.descriptor = os.dup(file.fileno())
     # gdb's index goes by the names that nvcc wrote, which lack their classes.
     _quietly(f"add-symbol-file /proc/self/fd/{new.descriptor} -readnow")
+    moved_sources.follow(addresses[::2])
     return detail
 
 

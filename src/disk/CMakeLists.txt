@@ -1,0 +1,1 @@
+warpglass_layer(disk USES error LINKS static::fmt)
