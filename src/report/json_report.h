@@ -1,4 +1,4 @@
-// A report as JSON, the form in which it is stored. docs/ci.md describes it.
+// A report as JSON, the form in which it is stored. docs/reports.md describes it.
 //
 // Every later release has to read what this one writes. Fields may be added within a version, and a
 // reader passes over those that it does not know.

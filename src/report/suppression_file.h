@@ -1,4 +1,4 @@
-// Warpglass's own suppression files. docs/ci.md describes them.
+// Warpglass's own suppression files. docs/reports.md describes them.
 //
 // Every later release has to read what this one writes.
 #pragma once

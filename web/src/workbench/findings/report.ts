@@ -1,4 +1,4 @@
-// The checker's report, as docs/ci.md describes its JSON.
+// The checker's report, as docs/reports.md describes its JSON.
 import { signal } from "@preact/signals";
 import type { Dim3, Path } from "../../api/types";
 import { plural } from "../../drawing/format";
