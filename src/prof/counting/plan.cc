@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/matrix.h"
+#include "prof/counting/shader_statements.h"
 
 namespace wg::prof {
 namespace {
@@ -28,9 +29,8 @@ std::string_view mnemonic(const ir::Instruction& written) {
 
 // The front end also makes loads and stores of a call's arguments, which hardware has in registers.
 bool is_request(const ir::Instruction& written) {
+  if (!shader_opcode(written).empty()) return is_shader_request(written);
   const std::string_view name = mnemonic(written);
-  // The same holds for a shader's variables. SPIR-V's statements start with a result or an opcode.
-  if (name.starts_with('%') || name.starts_with("Op")) return written.space != Space::Local;
   if (written.opcode != Opcode::Load && written.opcode != Opcode::Store)
     return !name.starts_with("sured");
   return (name.starts_with("ld") || name.starts_with("st") || name.starts_with("wmma")) &&
@@ -194,6 +194,8 @@ void Plan::assign(Duty& duty, uint32_t index, const MergedAccesses& merged, uint
     if (const auto found = merged.find({op.origin, round}); found != merged.end()) {
       site->size = found->second.size;
       site->shift = found->second.shift;
+    } else if (site->space == Space::Global && !shader_opcode(written).empty()) {
+      site->size = shader_request_size(code.function->body, op.origin);
     }
     if (site->size == 0) return;
     site->use = bank_use(op, written, architecture_);
@@ -253,6 +255,14 @@ std::vector<Weight> Plan::weigh(const Stretch& stretch) const {
     add_weight(weights, {lines[index], &Counts::thread_instructions, 0, 1});
     if (multiplies_matrices(body[index])) {
       add_weight(weights, {lines[index], &Counts::tensor_instructions, 1, 0});
+    }
+    const std::string_view name = shader_opcode(body[index]);
+    if (const bool fetches = name == "OpImageFetch";
+        fetches || name == "OpImageRead" || name == "OpImageWrite") {
+      add_weight(weights, {lines[index],
+                           fetches ? &Counts::texture_requests : &Counts::surface_requests, 1, 0});
+      add_weight(weights, {lines[index],
+                           fetches ? &Counts::texture_samples : &Counts::surface_accesses, 0, 1});
     }
   }
   for (uint32_t op = stretch.first_op; op < stretch.end_op; ++op) {
