@@ -76,7 +76,9 @@ struct Sampler {
   bool blends_levels = false;
   bool is_seamless = false;  // A cube's filter reaches into the next face.
   // Weights and sums are plain floats. Otherwise they are those of NVIDIA's texture units.
-  bool is_exact = false;
+  bool is_exact : 1 = false;
+  // An exact one's logarithm of a gradient's square is straight between powers of two.
+  bool has_straight_logarithm : 1 = false;
   // Of the reference, on the left, with a texel. None never holds, and BothNumbers always does.
   Comparison comparison = Comparison::None;
   uint8_t anisotropy = 1;

@@ -11,6 +11,8 @@ constexpr std::pair<std::string_view, std::string_view> kWords[] = {
     {" (__syncwarp() is enough if only lanes of one warp share it)", ""},
     {", with cuda::atomic_ref", ""},
     {", as with `= {}` where it is declared", ""},
+    {"the size (in bytes) of the copy or cudaMemset that",
+     "the range, levels and layers of the copy, clear or dispatch that"},
     {"every thread that has not exited", "every invocation"},
     {"different __syncthreads()", "different barriers, or end without one"},
     {"__syncthreads()", "barrier()"},

@@ -36,6 +36,10 @@ std::string name_in_slot(uint32_t slot) {
   return registry().names[slot];
 }
 
+std::string_view core_name(std::string_view name) {
+  return name.substr(0, name.size() - (name.ends_with("KHR") || name.ends_with("EXT") ? 3 : 0));
+}
+
 Device& Device::of(const void* dispatchable) {
   const std::shared_lock lock(registry().mutex);
   return *registry().devices.at(key_of(dispatchable));
@@ -56,7 +60,8 @@ PFN_vkVoidFunction Device::next(uint32_t slot) {
   PFN_vkVoidFunction function = functions.at(slot).load(std::memory_order_relaxed);
   for (const char* suffix : {"", "KHR", "EXT"}) {
     if (function != nullptr) break;
-    functions[slot] = function = get_address(handle, (name_in_slot(slot) + suffix).c_str());
+    const std::string name = std::string(core_name(name_in_slot(slot))) + suffix;
+    functions[slot] = function = get_address(handle, name.c_str());
   }
   return function;
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "vulkan/blanks.h"
 #include "vulkan/objects.h"
 
 // The next layer's form of a device's function, under whichever of its names it has.
@@ -27,6 +28,8 @@ inline constexpr uint32_t kMostSlots = 1024;
 // A number for a function's name. Thread-safe.
 [[nodiscard]] uint32_t slot_of(std::string_view name);
 [[nodiscard]] std::string name_in_slot(uint32_t slot);
+// Without KHR or EXT, as a later version of Vulkan spells it.
+[[nodiscard]] std::string_view core_name(std::string_view name);
 
 template <class Handle, class Object>
 class Table : public std::unordered_map<Handle, Object> {
@@ -50,7 +53,9 @@ struct Device {
   VkDevice handle = VK_NULL_HANDLE;
   PFN_vkGetDeviceProcAddr get_address = nullptr;
   PFN_vkSetDeviceLoaderData adopt = nullptr;  // For a command buffer of our own.
+  VkPhysicalDeviceProperties properties{};
   VkPhysicalDeviceMemoryProperties memory{};
+  std::vector<VkQueueFamilyProperties> families;
   uint32_t subgroup_size = 32;
   std::array<std::atomic<PFN_vkVoidFunction>, kMostSlots> functions{};
   std::atomic<bool> has_timelines = false;  // A queue may wait for what has yet to be submitted.
@@ -58,6 +63,8 @@ struct Device {
   // It guards the rest. It is not held while the program waits for anything.
   std::recursive_mutex mutex;
   uint64_t last_serial = 0;
+  Blanks blanks;
+  Table<VkDeviceMemory, uint64_t> memory_serials;
   Table<VkBuffer, Buffer> buffers;
   Table<VkBufferView, BufferView> buffer_views;
   Table<VkImage, Image> images;

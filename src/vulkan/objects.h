@@ -18,6 +18,8 @@ struct Buffer {
   uint64_t serial = 0;  // Unlike a handle, it is never used again.
   uint64_t size = 0;
   uint64_t address = 0;  // If the program has asked for it.
+  uint64_t memory = 0;   // The serial number of what it is bound to, and where in that.
+  uint64_t memory_offset = 0;
 };
 
 struct BufferView {
@@ -34,6 +36,7 @@ struct Image {
   uint32_t levels = 1;
   uint32_t layers = 1;
   bool is_readable = false;  // It can be copied from.
+  uint64_t serial = 0;
 };
 
 struct ImageView {
@@ -135,6 +138,9 @@ struct FixedState {
   bool has_logic = false;
   uint32_t muted_colours = 0;  // A bit for each attachment whose writes are turned off.
   bool is_multisampled = false;
+  VkLineRasterizationModeEXT line_mode = VK_LINE_RASTERIZATION_MODE_DEFAULT_EXT;
+  bool has_stipple = false;
+  bool masks_first_sample = false;
 };
 
 struct Pipeline {
@@ -159,6 +165,7 @@ struct Attachment {
   VkImageLayout first_layout = VK_IMAGE_LAYOUT_UNDEFINED;
   VkImageLayout last_layout = VK_IMAGE_LAYOUT_UNDEFINED;
   VkClearValue clear{};
+  bool is_stencil_stored = false;
 };
 
 // A render pass. Once it has begun, it has views, an area and values to clear with.

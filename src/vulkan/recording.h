@@ -70,6 +70,7 @@ struct Command {
   uint64_t key = 0;
   std::function<void(Device&, Bound&)> set;
   std::variant<std::monostate, Work, Clear, Pass, std::shared_ptr<const Recording>> detail;
+  std::vector<Stretch> fills;  // Other than by its shaders.
 };
 
 struct Recording {

@@ -52,6 +52,7 @@ struct SharedBytes {
 struct AllocateResource {
   uint64_t size = 0;
   std::string name;
+  bool is_blank = false;  // To a checker its bytes are unwritten, until they are given.
   using Reply = SharedBytes;
 };
 

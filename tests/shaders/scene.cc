@@ -4,17 +4,21 @@
 #include <vulkan/vulkan.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <fstream>
+#include <functional>
 #include <map>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #define TYPE(name) .sType = VK_STRUCTURE_TYPE_##name
+#define EXTENSION(name) reinterpret_cast<PFN_##name>(vkGetDeviceProcAddr(device_, #name))
 #define MAKE(what, ...) make<Vk##what>(vkCreate##what, Vk##what##CreateInfo{__VA_ARGS__})
 
 namespace {
@@ -56,7 +60,7 @@ struct Line : std::map<std::string, std::string> {
 
 struct Buffer {
   VkBuffer handle;
-  void* bytes;
+  VkDeviceMemory memory;
   size_t size;
 };
 
@@ -64,6 +68,7 @@ struct Image {
   VkImageView view;
   VkFormat format;
   VkExtent3D extent;
+  VkSampleCountFlagBits samples;
 };
 
 class Scene {
@@ -76,6 +81,7 @@ class Scene {
     uint32_t one = 1;
     VkPhysicalDevice physical;
     vkEnumeratePhysicalDevices(instance, &one, &physical);
+    vkGetPhysicalDeviceMemoryProperties(physical, &memory_);
     VkPhysicalDeviceVulkan13Features of_13{TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES)};
     VkPhysicalDeviceVulkan12Features of_12{TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES),
                                            .pNext = &of_13};
@@ -86,11 +92,12 @@ class Scene {
     const float priority = 1;
     const VkDeviceQueueCreateInfo queue{TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1,
                                         .pQueuePriorities = &priority};
-    const char* extension = VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME;
+    const char* extensions[] = {VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME,
+                                VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
     const VkDeviceCreateInfo device{
         TYPE(DEVICE_CREATE_INFO),   .pNext = &features,
         .queueCreateInfoCount = 1,  .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = 1, .ppEnabledExtensionNames = &extension};
+        .enabledExtensionCount = 2, .ppEnabledExtensionNames = extensions};
     check(vkCreateDevice(physical, &device, nullptr, &device_));
     vkGetDeviceQueue(device_, 0, 0, &queue_);
     pool_ = MAKE(CommandPool, TYPE(COMMAND_POOL_CREATE_INFO));
@@ -99,19 +106,25 @@ class Scene {
 
   void carry_out(const std::string& verb, Line& line) {
     const std::string name = line["name"];
-    if (verb == "buffer") buffers_[name] = buffer_of(bytes_in(line["data"]));
+    if (verb == "buffer") buffers_[name] = buffer_of(bytes_in(line["data"]), line.number("size"));
     if (verb == "image") add_image(line);
     if (verb == "sampler") add_sampler(line);
-    if (verb == "fill")
-      vkCmdFillBuffer(commands_, buffers_.at(name).handle, 0, VK_WHOLE_SIZE, line.number("value"));
-    if (verb == "dispatch") dispatch(line);
+    if (verb == "fill") {
+      const Buffer& whole = buffers_.at(name);
+      vkCmdFillBuffer(commands_, whole.handle, 0, line.number("size", whole.size),
+                      line.number("value"));
+    }
+    if (verb == "dispatch") within(line, nullptr, [&] { dispatch(line); });
     if (verb == "pass") begin_pass(line);
     if (verb == "draw") draw(line);
     if (verb == "end") vkCmdEndRendering(commands_);
     if (verb == "conditional") draw_nothing_conditionally(line);
     if (verb == "submit") submit(line.number("times", 1));
-    for (size_t at = 0; verb == "print" && at < buffers_.at(name).size / 4; ++at) {
-      std::printf("%u\n", static_cast<uint32_t*>(buffers_[name].bytes)[at]);
+    if (verb == "frames") time_frames(line.number("count"));
+    if (verb == "print") {
+      const auto* words = static_cast<const uint32_t*>(map(buffers_.at(name)));
+      for (size_t at = 0; at < buffers_[name].size / 4; ++at) std::printf("%u\n", words[at]);
+      vkUnmapMemory(device_, buffers_[name].memory);
     }
     const VkMemoryBarrier all{
         TYPE(MEMORY_BARRIER), .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
@@ -131,12 +144,15 @@ class Scene {
     return made;
   }
 
-  VkCommandBuffer begin(VkCommandBufferLevel level) {
+  VkCommandBuffer begin(VkCommandBufferLevel level, const void* pass = nullptr) {
     const VkCommandBufferAllocateInfo info{TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = pool_,
                                            .level = level, .commandBufferCount = 1};
-    const VkCommandBufferInheritanceInfo nothing{TYPE(COMMAND_BUFFER_INHERITANCE_INFO)};
-    const VkCommandBufferBeginInfo start{TYPE(COMMAND_BUFFER_BEGIN_INFO),
-                                         .pInheritanceInfo = &nothing};
+    const VkCommandBufferInheritanceInfo inherited{TYPE(COMMAND_BUFFER_INHERITANCE_INFO),
+                                                   .pNext = pass};
+    const VkCommandBufferBeginInfo start{
+        TYPE(COMMAND_BUFFER_BEGIN_INFO),
+        .flags = pass != nullptr ? uint32_t{VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT} : 0U,
+        .pInheritanceInfo = &inherited};
     VkCommandBuffer made;
     check(vkAllocateCommandBuffers(device_, &info, &made));
     check(vkBeginCommandBuffer(made, &start));
@@ -151,32 +167,73 @@ class Scene {
       check(vkQueueSubmit(queue_, 1, &info, VK_NULL_HANDLE));
       check(vkQueueWaitIdle(queue_));
     }
+    vkFreeCommandBuffers(device_, pool_, 1, &commands_);
     commands_ = begin(VK_COMMAND_BUFFER_LEVEL_PRIMARY);
   }
 
-  // Lavapipe has one type of memory.
-  VkDeviceMemory allocate(const VkMemoryRequirements& needs) {
-    const VkMemoryAllocateFlagsInfo flags{TYPE(MEMORY_ALLOCATE_FLAGS_INFO),
-                                          .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-    return make<VkDeviceMemory>(vkAllocateMemory,
-                                VkMemoryAllocateInfo{TYPE(MEMORY_ALLOCATE_INFO), .pNext = &flags,
-                                                     .allocationSize = needs.size});
+  // Records and submits the last pass again and again, and prints the median of the seconds.
+  void time_frames(uint32_t count) {
+    std::vector<std::chrono::duration<double>> times(count);
+    submit(1);
+    for (auto& time : times) {
+      const auto start = std::chrono::steady_clock::now();
+      for (const std::function<void()>& step : pass_steps_) step();
+      vkCmdEndRendering(commands_);
+      submit(1);
+      time = std::chrono::steady_clock::now() - start;
+    }
+    std::ranges::sort(times);
+    std::printf("frame %.9f\n", times[count / 2].count());
   }
 
-  Buffer buffer_of(const std::string& bytes, VkBufferUsageFlags usage = 0) {
+  // Runs `record` on a secondary buffer if the line asks for one.
+  void within(Line& line, const void* pass, const std::function<void()>& record) {
+    if (line.number("secondary") == 0) return record();
+    VkCommandBuffer primary =
+        std::exchange(commands_, begin(VK_COMMAND_BUFFER_LEVEL_SECONDARY, pass));
+    record();
+    check(vkEndCommandBuffer(commands_));
+    vkCmdExecuteCommands(primary, 1, &commands_);
+    commands_ = primary;
+  }
+
+  VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wanted) {
+    uint32_t type = 0;
+    while ((needs.memoryTypeBits >> type & 1) == 0 ||
+           (~memory_.memoryTypes[type].propertyFlags & wanted) != 0)
+      ++type;
+    const VkMemoryAllocateFlagsInfo flags{TYPE(MEMORY_ALLOCATE_FLAGS_INFO),
+                                          .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    return make<VkDeviceMemory>(
+        vkAllocateMemory,
+        VkMemoryAllocateInfo{TYPE(MEMORY_ALLOCATE_INFO), .pNext = &flags,
+                             .allocationSize = needs.size, .memoryTypeIndex = type});
+  }
+
+  void* map(const Buffer& buffer) {
+    void* bytes;
+    check(vkMapMemory(device_, buffer.memory, 0, VK_WHOLE_SIZE, 0, &bytes));
+    return bytes;
+  }
+
+  // With a size and no bytes, it is left unfilled.
+  Buffer buffer_of(const std::string& bytes, size_t size, VkBufferUsageFlags usage = 0) {
+    size = std::max(size, bytes.size());
     usage |= VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
              VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
              VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
              VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
              VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
-    Buffer made{MAKE(Buffer, TYPE(BUFFER_CREATE_INFO), .size = bytes.size(), .usage = usage),
-                nullptr, bytes.size()};
+    Buffer made{MAKE(Buffer, TYPE(BUFFER_CREATE_INFO), .size = size, .usage = usage), nullptr,
+                size};
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(device_, made.handle, &needs);
-    VkDeviceMemory memory = allocate(needs);
-    check(vkBindBufferMemory(device_, made.handle, memory, 0));
-    check(vkMapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, &made.bytes));
-    std::memcpy(made.bytes, bytes.data(), bytes.size());
+    made.memory =
+        allocate(needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    check(vkBindBufferMemory(device_, made.handle, made.memory, 0));
+    if (bytes.empty()) return made;
+    std::memcpy(map(made), bytes.data(), bytes.size());
+    vkUnmapMemory(device_, made.memory);
     return made;
   }
 
@@ -191,19 +248,20 @@ class Scene {
         !is_depth ? int{VK_IMAGE_ASPECT_COLOR_BIT}
                   : VK_IMAGE_ASPECT_DEPTH_BIT |
                         (format > VK_FORMAT_S8_UINT ? int{VK_IMAGE_ASPECT_STENCIL_BIT} : 0);
-    const VkImageSubresourceRange range{aspect, 0, std::max(count(levels), 1U), 0,
-                                        line.number("layers", 1)};
+    const VkImageSubresourceRange range{
+        aspect, 0, line.number("levels", std::max(count(levels), 1U)), 0, line.number("layers", 1)};
+    const auto samples = line.number<VkSampleCountFlagBits>("samples", 1);
     VkImage image = MAKE(
         Image, TYPE(IMAGE_CREATE_INFO),
         .flags =
             view == VK_IMAGE_VIEW_TYPE_CUBE ? uint32_t{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT} : 0U,
         .imageType = view == VK_IMAGE_VIEW_TYPE_3D ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
         .format = format, .extent = extent, .mipLevels = range.levelCount,
-        .arrayLayers = range.layerCount, .samples = VK_SAMPLE_COUNT_1_BIT,
-        .usage = line.number("usage"));
+        .arrayLayers = range.layerCount, .samples = samples, .usage = line.number("usage"));
     VkMemoryRequirements needs;
     vkGetImageMemoryRequirements(device_, image, &needs);
-    check(vkBindImageMemory(device_, image, allocate(needs), 0));
+    check(
+        vkBindImageMemory(device_, image, allocate(needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT), 0));
     const VkImageMemoryBarrier ready{TYPE(IMAGE_MEMORY_BARRIER), .newLayout = kGeneral,
                                      .image = image, .subresourceRange = range};
     vkCmdPipelineBarrier(commands_, kAll, kAll, 0, 0, nullptr, 0, nullptr, 1, &ready);
@@ -213,64 +271,72 @@ class Scene {
           .imageSubresource = {aspect, level, 0, range.layerCount},
           .imageExtent = {halved(extent.width), halved(extent.height), halved(extent.depth)}};
       vkCmdCopyBufferToImage(
-          commands_, buffer_of(bytes_in(levels[level]), VK_BUFFER_USAGE_TRANSFER_SRC_BIT).handle,
+          commands_, buffer_of(bytes_in(levels[level]), 0, VK_BUFFER_USAGE_TRANSFER_SRC_BIT).handle,
           image, kGeneral, 1, &copy);
     }
     images_[line["name"]] = {MAKE(ImageView, TYPE(IMAGE_VIEW_CREATE_INFO), .image = image,
                                   .viewType = view, .format = format, .subresourceRange = range),
-                             format, extent};
+                             format, extent, samples};
   }
 
   void add_sampler(Line& line) {
     const auto filter = line.number<VkFilter>("linear");
     const auto wrap = line.number<VkSamplerAddressMode>("wrap");
-    samplers_[line["name"]] = MAKE(
-        Sampler, TYPE(SAMPLER_CREATE_INFO), .magFilter = filter, .minFilter = filter,
-        .mipmapMode = line.number<VkSamplerMipmapMode>("linear"), .addressModeU = wrap,
-        .addressModeV = wrap, .addressModeW = wrap, .compareEnable = line.number("compare") != 0,
-        .compareOp = line.number<VkCompareOp>("compare"), .maxLod = VK_LOD_CLAMP_NONE);
+    samplers_[line["name"]] =
+        MAKE(Sampler, TYPE(SAMPLER_CREATE_INFO), .magFilter = filter, .minFilter = filter,
+             .mipmapMode = line.number<VkSamplerMipmapMode>("linear"), .addressModeU = wrap,
+             .addressModeV = wrap, .addressModeW = wrap,
+             .anisotropyEnable = line.number("anisotropy") != 0,
+             .maxAnisotropy = line.number<float>("anisotropy"),
+             .compareEnable = line.number("compare") != 0,
+             .compareOp = line.number<VkCompareOp>("compare"), .maxLod = VK_LOD_CLAMP_NONE);
   }
 
   // Each of `bind` is a VkDescriptorType, a name and perhaps a sampler's, with colons between. A
-  // dynamic buffer is bound from 16 bytes on. `address` pushes a buffer's address.
-  VkPipelineLayout bind(Line& line, VkPipelineBindPoint point) {
+  // dynamic buffer is bound from 16 bytes on. `address` pushes a buffer's address. The first
+  // `array` of them are one binding, and with `pushed` there is no set. `record` binds it all.
+  VkPipelineLayout bind(Line& line, VkPipelineBindPoint point, std::function<void()>& record) {
     std::vector<VkDescriptorSetLayoutBinding> bindings;
     std::vector<VkDescriptorPoolSize> sizes = {{VK_DESCRIPTOR_TYPE_SAMPLER, 1}};
     std::vector<VkWriteDescriptorSet> writes;
-    std::deque<VkDescriptorBufferInfo> buffers;
-    std::deque<VkDescriptorImageInfo> images;
     std::vector<uint32_t> offsets;
     for (const std::string& item : line.list("bind")) {
       const Words parts = split(item, ':');
       const auto type = static_cast<VkDescriptorType>(std::stoi(parts[0]));
       const bool is_dynamic = type >= VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
       if (is_dynamic) offsets.push_back(16);
-      buffers.push_back(
+      buffer_infos_.push_back(
           {buffers_[parts[1]].handle, 0, buffers_[parts[1]].size - (is_dynamic ? 16 : 0)});
-      images.push_back({samplers_[parts.back()], images_[parts[1]].view, kGeneral});
-      writes.push_back({TYPE(WRITE_DESCRIPTOR_SET), .dstBinding = count(bindings),
-                        .descriptorCount = 1, .descriptorType = type, .pImageInfo = &images.back(),
-                        .pBufferInfo = &buffers.back()});
-      bindings.push_back({count(bindings), type, 1, VK_SHADER_STAGE_ALL});
+      image_infos_.push_back({samplers_[parts.back()], images_[parts[1]].view, kGeneral});
+      if (writes.empty() || count(writes) >= line.number("array")) {
+        bindings.push_back({count(bindings), type, 0, VK_SHADER_STAGE_ALL});
+      }
+      writes.push_back({TYPE(WRITE_DESCRIPTOR_SET), .dstBinding = count(bindings) - 1,
+                        .dstArrayElement = bindings.back().descriptorCount++, .descriptorCount = 1,
+                        .descriptorType = type, .pImageInfo = &image_infos_.back(),
+                        .pBufferInfo = &buffer_infos_.back()});
       sizes.push_back({type, 1});
     }
-    VkDescriptorSetLayout set_layout =
-        MAKE(DescriptorSetLayout, TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO),
-             .bindingCount = count(bindings), .pBindings = bindings.data());
+    const bool is_pushed = line.number("pushed") != 0;
+    VkDescriptorSetLayout set_layout = MAKE(
+        DescriptorSetLayout, TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO),
+        .flags = is_pushed ? uint32_t{VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR} : 0U,
+        .bindingCount = count(bindings), .pBindings = bindings.data());
     const VkDescriptorSetAllocateInfo info{
         TYPE(DESCRIPTOR_SET_ALLOCATE_INFO),
         .descriptorPool = MAKE(DescriptorPool, TYPE(DESCRIPTOR_POOL_CREATE_INFO), .maxSets = 1,
                                .poolSizeCount = count(sizes), .pPoolSizes = sizes.data()),
         .descriptorSetCount = 1, .pSetLayouts = &set_layout};
-    VkDescriptorSet set;
-    check(vkAllocateDescriptorSets(device_, &info, &set));
-    for (VkWriteDescriptorSet& write : writes) write.dstSet = set;
-    vkUpdateDescriptorSets(device_, writes.size(), writes.data(), 0, nullptr);
+    VkDescriptorSet set = VK_NULL_HANDLE;
+    if (!is_pushed) {
+      check(vkAllocateDescriptorSets(device_, &info, &set));
+      for (VkWriteDescriptorSet& write : writes) write.dstSet = set;
+      vkUpdateDescriptorSets(device_, writes.size(), writes.data(), 0, nullptr);
+    }
     const VkPushConstantRange range{VK_SHADER_STAGE_ALL, 0, 128};
     VkPipelineLayout layout = MAKE(PipelineLayout, TYPE(PIPELINE_LAYOUT_CREATE_INFO),
                                    .setLayoutCount = 1, .pSetLayouts = &set_layout,
                                    .pushConstantRangeCount = 1, .pPushConstantRanges = &range);
-    vkCmdBindDescriptorSets(commands_, point, layout, 0, 1, &set, offsets.size(), offsets.data());
     std::string pushed = bytes_in(line["push"]);
     for (const std::string& name : line.list("address")) {
       const VkBufferDeviceAddressInfo of{TYPE(BUFFER_DEVICE_ADDRESS_INFO),
@@ -278,8 +344,17 @@ class Scene {
       const VkDeviceAddress address = vkGetBufferDeviceAddress(device_, &of);
       pushed.append(reinterpret_cast<const char*>(&address), sizeof address);
     }
-    if (!pushed.empty())
-      vkCmdPushConstants(commands_, layout, VK_SHADER_STAGE_ALL, 0, pushed.size(), pushed.data());
+    record = [=, this] {
+      if (is_pushed) {
+        EXTENSION(vkCmdPushDescriptorSetKHR)
+        (commands_, point, layout, 0, writes.size(), writes.data());
+      } else {
+        vkCmdBindDescriptorSets(commands_, point, layout, 0, 1, &set, offsets.size(),
+                                offsets.data());
+      }
+      if (!pushed.empty())
+        vkCmdPushConstants(commands_, layout, VK_SHADER_STAGE_ALL, 0, pushed.size(), pushed.data());
+    };
     return layout;
   }
 
@@ -292,17 +367,18 @@ class Scene {
   }
 
   void dispatch(Line& line) {
-    VkCommandBuffer primary = commands_;
-    if (line.number("secondary") != 0) commands_ = begin(VK_COMMAND_BUFFER_LEVEL_SECONDARY);
-    VkComputePipelineCreateInfo info{TYPE(COMPUTE_PIPELINE_CREATE_INFO),
-                                     .stage = stage_of(line["shader"], VK_SHADER_STAGE_COMPUTE_BIT),
-                                     .layout = bind(line, VK_PIPELINE_BIND_POINT_COMPUTE)};
+    std::function<void()> bind_all;
+    VkComputePipelineCreateInfo info{
+        TYPE(COMPUTE_PIPELINE_CREATE_INFO),
+        .stage = stage_of(line["shader"], VK_SHADER_STAGE_COMPUTE_BIT),
+        .layout = bind(line, VK_PIPELINE_BIND_POINT_COMPUTE, bind_all)};
     const uint32_t constant = line.number("constant");
     const VkSpecializationMapEntry entry{0, 0, sizeof constant};
     const VkSpecializationInfo constants{1, &entry, sizeof constant, &constant};
     if (constant != 0) info.stage.pSpecializationInfo = &constants;
     VkPipeline pipeline;
     check(vkCreateComputePipelines(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));
+    bind_all();
     vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     for (uint32_t left = line.number("times", 1); left > 0; --left) {
       if (line["indirect"].empty()) {
@@ -312,25 +388,20 @@ class Scene {
         vkCmdDispatchIndirect(commands_, buffers_.at(line["indirect"]).handle, 0);
       }
     }
-    if (commands_ == primary) return;
-    check(vkEndCommandBuffer(commands_));
-    vkCmdExecuteCommands(primary, 1, &commands_);
-    commands_ = primary;
   }
 
   // It stands for any command that the layer does not know.
   void draw_nothing_conditionally(Line& line) {
     const VkConditionalRenderingBeginInfoEXT info{TYPE(CONDITIONAL_RENDERING_BEGIN_INFO_EXT),
                                                   .buffer = buffers_.at(line["name"]).handle};
-    reinterpret_cast<PFN_vkCmdBeginConditionalRenderingEXT>(
-        vkGetDeviceProcAddr(device_, "vkCmdBeginConditionalRenderingEXT"))(commands_, &info);
-    reinterpret_cast<PFN_vkCmdEndConditionalRenderingEXT>(
-        vkGetDeviceProcAddr(device_, "vkCmdEndConditionalRenderingEXT"))(commands_);
+    EXTENSION(vkCmdBeginConditionalRenderingEXT)(commands_, &info);
+    EXTENSION(vkCmdEndConditionalRenderingEXT)(commands_);
   }
 
   void begin_pass(Line& line) {
     const auto attach = [&](const std::string& name, VkClearValue clear) {
       size_ = {images_.at(name).extent.width, images_[name].extent.height};
+      samples_ = images_[name].samples;
       return VkRenderingAttachmentInfo{
           TYPE(RENDERING_ATTACHMENT_INFO), .imageView = images_[name].view, .imageLayout = kGeneral,
           .loadOp =
@@ -346,15 +417,22 @@ class Scene {
     depth_format_ = images_[line["depth"]].format;
     const auto depth = depth_format_ != 0 ? attach(line["depth"], {.depthStencil = {1, 0}})
                                           : VkRenderingAttachmentInfo();
-    const VkRenderingInfo info{
-        TYPE(RENDERING_INFO),
-        .renderArea = {{}, size_},
-        .layerCount = 1,
-        .colorAttachmentCount = count(colours),
-        .pColorAttachments = colours.data(),
-        .pDepthAttachment = depth_format_ != 0 ? &depth : nullptr,
-        .pStencilAttachment = depth_format_ > VK_FORMAT_S8_UINT ? &depth : nullptr};
-    vkCmdBeginRendering(commands_, &info);
+    const VkRenderingFlags flags = line.number("secondary") != 0
+                                       ? int{VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT}
+                                       : 0;
+    pass_steps_ = {[=, this] {
+      const VkRenderingInfo info{
+          TYPE(RENDERING_INFO),
+          .flags = flags,
+          .renderArea = {{}, size_},
+          .layerCount = 1,
+          .colorAttachmentCount = count(colours),
+          .pColorAttachments = colours.data(),
+          .pDepthAttachment = depth_format_ != 0 ? &depth : nullptr,
+          .pStencilAttachment = depth_format_ > VK_FORMAT_S8_UINT ? &depth : nullptr};
+      vkCmdBeginRendering(commands_, &info);
+    }};
+    pass_steps_[0]();
   }
 
   // Each of `attributes` is a buffer, a VkFormat, a stride and a VkVertexInputRate.
@@ -367,14 +445,14 @@ class Scene {
     }
     std::vector<VkVertexInputBindingDescription> bindings;
     std::vector<VkVertexInputAttributeDescription> attributes;
+    std::vector<VkBuffer> sources;
     for (const std::string& item : line.list("attributes")) {
       const Words parts = split(item, ':');
       const uint32_t at = bindings.size();
-      const VkDeviceSize start = 0;
       attributes.push_back({at, at, static_cast<VkFormat>(std::stoi(parts[1]))});
       bindings.push_back({at, static_cast<uint32_t>(std::stoi(parts[2])),
                           static_cast<VkVertexInputRate>(std::stoi(parts[3]))});
-      vkCmdBindVertexBuffers(commands_, at, 1, &buffers_.at(parts[0]).handle, &start);
+      sources.push_back(buffers_.at(parts[0]).handle);
     }
     const VkPipelineVertexInputStateCreateInfo input{
         TYPE(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO),
@@ -392,11 +470,11 @@ class Scene {
                                                  .viewportCount = 1, .scissorCount = 1,
                                                  .pScissors = &scissor};
     const VkPipelineRasterizationStateCreateInfo raster{
-        TYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO), .cullMode = line.number("cull"),
-        .lineWidth = 1};
-    const VkPipelineMultisampleStateCreateInfo samples{
-        TYPE(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO),
-        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+        TYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO),
+        .polygonMode = line.number<VkPolygonMode>("polygon"), .cullMode = line.number("cull"),
+        .lineWidth = line.number<float>("width", 1)};
+    const VkPipelineMultisampleStateCreateInfo samples{TYPE(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO),
+                                                       .rasterizationSamples = samples_};
     const VkStencilOpState stencil{{},  line.number<VkStencilOp>("stencil", 0, 1),
                                    {},  line.number<VkCompareOp>("stencil"),
                                    255, 255,
@@ -425,6 +503,7 @@ class Scene {
         .pColorAttachmentFormats = formats_.data(), .depthAttachmentFormat = depth_format_,
         .stencilAttachmentFormat =
             depth_format_ > VK_FORMAT_S8_UINT ? depth_format_ : VK_FORMAT_UNDEFINED};
+    std::function<void()> bind_all;
     const VkGraphicsPipelineCreateInfo info{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                             &targets,
                                             0,
@@ -439,21 +518,53 @@ class Scene {
                                             &depth,
                                             &blend,
                                             &dynamic,
-                                            bind(line, VK_PIPELINE_BIND_POINT_GRAPHICS)};
+                                            bind(line, VK_PIPELINE_BIND_POINT_GRAPHICS, bind_all)};
     VkPipeline pipeline;
     check(vkCreateGraphicsPipelines(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));
-    vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
-    const VkViewport viewport{
-        0, 0, static_cast<float>(size_.width), static_cast<float>(size_.height), 0, 1};
-    vkCmdSetViewport(commands_, 0, 1, &viewport);
-    if (line["indices"].empty())
-      return vkCmdDraw(commands_, line.number("count", 3), line.number("instances", 1),
-                       line.number("first"), 0);
-    vkCmdBindIndexBuffer(commands_, buffers_.at(line["indices"]).handle, 0, VK_INDEX_TYPE_UINT16);
-    vkCmdDrawIndexed(commands_, line.number("count", 3), line.number("instances", 1), 0,
-                     line.number("first"), 0);
+    const VkCommandBufferInheritanceRenderingInfo pass{
+        TYPE(COMMAND_BUFFER_INHERITANCE_RENDERING_INFO),
+        .colorAttachmentCount = count(formats_),
+        .pColorAttachmentFormats = formats_.data(),
+        .depthAttachmentFormat = depth_format_,
+        .stencilAttachmentFormat = targets.stencilAttachmentFormat,
+        .rasterizationSamples = samples_};
+    within(line, &pass, pass_steps_.emplace_back(recording_of(line, pipeline, sources, bind_all)));
   }
 
+  // Each of `times` draws binds everything again.
+  std::function<void()> recording_of(Line& line, VkPipeline pipeline,
+                                     const std::vector<VkBuffer>& sources,
+                                     const std::function<void()>& bind_all) {
+    const VkViewport viewport{
+        0, 0, static_cast<float>(size_.width), static_cast<float>(size_.height), 0, 1};
+    const std::vector<VkDeviceSize> starts(sources.size());
+    const uint32_t times = line.number("times", 1);
+    const uint32_t vertices = line.number("count", 3);
+    const uint32_t instances = line.number("instances", 1);
+    const uint32_t first = line.number("first");
+    VkBuffer indices = buffers_[line["indices"]].handle;
+    const Buffer numbers = buffers_[line["indirect"]];
+    return [=, this] {
+      vkCmdSetViewport(commands_, 0, 1, &viewport);
+      if (indices != nullptr) vkCmdBindIndexBuffer(commands_, indices, 0, VK_INDEX_TYPE_UINT16);
+      for (uint32_t left = times; left > 0; --left) {
+        vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
+        bind_all();
+        if (!sources.empty())
+          vkCmdBindVertexBuffers(commands_, 0, sources.size(), sources.data(), starts.data());
+        if (numbers.handle != nullptr) {
+          constexpr uint32_t kStride = sizeof(VkDrawIndirectCommand);
+          vkCmdDrawIndirect(commands_, numbers.handle, 0, numbers.size / kStride, kStride);
+        } else if (indices != nullptr) {
+          vkCmdDrawIndexed(commands_, vertices, instances, 0, first, 0);
+        } else {
+          vkCmdDraw(commands_, vertices, instances, first, 0);
+        }
+      }
+    };
+  }
+
+  VkPhysicalDeviceMemoryProperties memory_;
   VkDevice device_;
   VkQueue queue_;
   VkCommandPool pool_;
@@ -461,7 +572,11 @@ class Scene {
   std::map<std::string, Buffer> buffers_;
   std::map<std::string, Image> images_;
   std::map<std::string, VkSampler> samplers_;
-  std::vector<VkFormat> formats_;  // These three are the render pass's.
+  std::deque<VkDescriptorBufferInfo> buffer_infos_;
+  std::deque<VkDescriptorImageInfo> image_infos_;
+  std::vector<VkFormat> formats_;  // The rest are the render pass's.
+  VkSampleCountFlagBits samples_;
+  std::vector<std::function<void()>> pass_steps_;
   VkFormat depth_format_;
   VkExtent2D size_;
 };

@@ -162,3 +162,23 @@ def test_the_profile_counts_each_line(scene):
     counts = kernel["counts"]
     assert counts["global_store_bytes"] == counts["global_load_bytes"] == 2 * 4 * sum(range(64))
     assert counts["branches"] == 2 * (32 + 64)
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_vector_is_one_request_and_a_texel_is_none(scene, stride):
+    text = f"""#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) buffer B {{ vec4 v[]; }};
+layout(binding = 1, rgba8) uniform image2D picture;
+void main() {{ v[gl_GlobalInvocationID.x * {stride}] += imageLoad(picture, ivec2(0)); }}"""
+    scene.add("buffer", name="b", data=bytes(16 * 2 * 1024))
+    scene.add("image", name="p", format=RGBA8, size=[1, 1], usage=WRITABLE, data=bytes(4))
+    bind = [(STORAGE, "b"), (STORAGE_IMAGE, "p")]
+    scene.add("dispatch", shader=scene.shader("v.comp", text=text), groups=16, bind=bind)
+    done = scene.warpglass("prof", "--json", "p.json", *scene.command(), cwd=scene.folder)
+    print(done.stderr)
+    (kernel,) = json.loads((scene.folder / "p.json").read_text())["kernels"]
+    counts = kernel["counts"]
+    assert counts["global_load_requests"] == counts["global_store_requests"] == 32
+    assert counts["surface_requests"] == 32 and counts["global_load_sectors"] == 512 * stride
+    assert ("sectors a request" in done.stderr) == (stride == 2)

@@ -4,11 +4,15 @@ import random
 
 import pytest
 from scenes import (
+    COMBINED,
     DYNAMIC_STORAGE,
     R32UI,
     RGBA8,
+    SAMPLED,
+    SAMPLER,
     STORAGE,
     STORAGE_IMAGE,
+    TEXTURE,
     UNIFORM,
     WRITABLE,
     floats,
@@ -192,7 +196,8 @@ void main() { made[gl_WorkGroupID.x] = given[gl_WorkGroupID.x] + gl_NumWorkGroup
     scene.add("fill", name="a", value=0)
     in_place = [(STORAGE, "a"), (STORAGE, "a")]
     scene.add("dispatch", shader=shader, groups=3, bind=in_place, secondary=secondary)
-    scene.add("dispatch", shader=shader, indirect="a", bind=[(STORAGE, "a"), (STORAGE, "b")])
+    onward = [(STORAGE, "a"), (STORAGE, "b")]
+    scene.add("dispatch", shader=shader, indirect="a", bind=onward, pushed=1 - secondary)
     scene.add("submit", times=2)
     compared, printed = scene.compare("b")
     assert [each.same for each in compared] == [3] * 4 and printed == [2, 9, 9]
@@ -211,6 +216,62 @@ void main() { to.at[gl_LocalInvocationIndex] = from.at[3 - gl_LocalInvocationInd
     scene.add("dispatch", shader=scene.shader("p.comp", text=text, detail="-g"), address=["a", "b"])
     compared, printed = scene.compare("b")
     assert [each.same for each in compared] == [5, 5] and printed == [0, 40, 30, 20, 10]
+
+
+def test_spirv_1_6_with_an_array_of_descriptors(scene):
+    text = """#version 450
+layout(local_size_x_id = 0) in;
+layout(binding = 0) buffer B { uint at[4]; } all[3];
+void main() { all[2].at[gl_WorkGroupID.x * 2 + gl_LocalInvocationID.x] = all[gl_WorkGroupID.x].at[1]; }
+"""
+    for at, name in enumerate("abc"):
+        scene.add("buffer", name=name, data=words(0, 5 + at, 0, 0))
+    shader = scene.shader("a.comp", "--target-env", "vulkan1.3", text=text)
+    assert shader[4:8] == words(0x10600)
+    bind = [(STORAGE, name) for name in "abc"]
+    scene.add("dispatch", shader=shader, groups=2, constant=2, bind=bind, array=3)
+    compared, printed = scene.compare("c")
+    assert [each.same for each in compared] == [4] * 3 and printed == [5, 5, 6, 6]
+
+
+def assert_samples(scene, declarations, cases, **binding):
+    """Each case is a sample and its red. A wrong one becomes a finding, whatever the driver gets."""
+    body = "".join(f"  if (abs({it}.r - {red}) > 0.01) one[one[0]] = 0;\n" for it, red in cases)
+    text = f"""#version 450
+{declarations}
+buffer B {{ uint one[]; }};
+void main() {{
+{body}}}"""
+    scene.add("buffer", name="b", data=words(1))
+    binding["bind"].append((STORAGE, "b"))
+    scene.add("dispatch", shader=scene.shader("s.comp", text=text), **binding)
+    checked = scene.check()
+    assert (checked.findings, checked.summary["launches_checked"]) == ([], 1)
+
+
+def test_an_array_of_samplers_is_indexed(scene):
+    """Lavapipe 22 lacks this feature, and always takes the first."""
+    scene.add("image", name="t", format=RGBA8, size=[2, 1], usage=TEXTURE, data=words(0, 255))
+    scene.add("sampler", name="nearest")
+    scene.add("sampler", name="linear", linear=1)
+    declarations = """layout(binding = 0) uniform sampler s[2];
+layout(binding = 1) uniform texture2D t;
+layout(binding = 2)"""
+    sample = "textureLod(sampler2D(t, s[one[0] - %d]), vec2(0.625, 0.5), 0)"
+    bind = [(SAMPLER, "nearest"), (SAMPLER, "linear"), (SAMPLED, "t")]
+    assert_samples(scene, declarations, [(sample % 1, 1), (sample % 0, 0.75)], bind=bind, array=2)
+
+
+def test_an_anisotropic_sample_is_sharp_across_and_blurred_along(scene):
+    """The first level has upright stripes, and the others are red."""
+    levels = [words(0, 255) * 32, *(words(255) * side**2 for side in (4, 2, 1))]
+    scene.add("image", name="t", format=RGBA8, size=[8, 8], usage=TEXTURE, data=levels)
+    scene.add("sampler", name="s", linear=1, anisotropy=4)
+    sample = "textureGrad(t, vec2(0.5 / 8), vec2(%d, 0) / 8, vec2(0, %d) / 8)"
+    # Four probes along x lie 0.4 and 1.2 texels to each side of a black one's centre.
+    cases = [(sample % (1, 4), 0), (sample % (4, 1), 0.6), (sample % (1, 8), 1)]
+    declarations = "layout(binding = 0) uniform sampler2D t;\nlayout(binding = 1)"
+    assert_samples(scene, declarations, cases, bind=[(COMBINED, "t", "s")])
 
 
 def test_storage_images(scene):

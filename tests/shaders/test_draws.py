@@ -21,6 +21,7 @@ from scenes import (
     SRGBA8,
     TEXTURE,
     floats,
+    words,
 )
 
 SIZE = 64
@@ -86,12 +87,39 @@ def test_topologies_instances_depth_and_culling(scene):
         {"topology": 5, "cull": 1, "first": 5, "count": 9},
         {"topology": 4, "indices": "i", "restart": 1, "count": 10, "first": 2},
         {"topology": 0},
+        {"indirect": "n", "depth": LESS, "secondary": 1},
     )
+    scene.add("buffer", name="n", data=words(9, 2, 3, 1, 6, 1, 15, 0))
     for variant in variants:
-        scene.add("pass", colours="c", depth="d")
+        scene.add("pass", colours="c", depth="d", secondary=variant.get("secondary", 0))
         scene.add("draw", **{**shapes, **variant})
         scene.add("end")
     assert_alike(scene, 2 * len(variants))
+
+
+def test_lines_are_rectangles_and_outlines_are_lines(scene):
+    shapes = add_shapes(scene)
+    variants = (
+        {"topology": 1},
+        {"topology": 2, "width": 3},
+        {"polygon": 1, "width": 2},
+        {"polygon": 2},
+    )
+    for variant in variants:
+        scene.add("pass", colours="c", depth="d")
+        scene.add("draw", **shapes, **variant, depth=LESS)
+        scene.add("end")
+    assert_alike(scene, 2 * len(variants))
+
+
+def test_a_multisampled_draw_is_checked_at_centres_and_says_so(scene):
+    scene.add("image", name="c", format=RGBA8, size=[4, 4], usage=COLOUR, samples=4)
+    scene.add("pass", colours="c")
+    scene.add("draw", vertex=scene.shader("cover.vert"), fragment=scene.shader("tint.frag"))
+    scene.add("end")
+    checked = scene.check()
+    assert (checked.returncode, checked.summary["launches_checked"]) == (0, 2)
+    assert "multisampling is not supported" in checked.summary["not_checked"][-1]
 
 
 def test_clipping_and_lines_differ_only_at_edges(scene):
@@ -113,7 +141,7 @@ def test_blending_stencil_and_loading(scene, colour, depth):
         scene.add("pass", colours="c", depth="d", load=load)
         scene.add("draw", **shapes, blend=blend, stencil=stencil, instances=1 + load)
         scene.add("end")
-    assert_alike(scene, 4)
+    assert_alike(scene, 6 if depth == D24S8 else 4)
 
 
 def add_sampling(scene, declarations, expression, bind):
@@ -169,6 +197,17 @@ def test_sampling(scene):
     bind = [(SAMPLED, "mips"), (SAMPLER, "linear")]
     add_sampling(scene, apart, "texture(sampler2D(t, s), place)", bind)
     assert_alike(scene, len(cases) + 1)
+
+
+def test_the_level_of_detail_is_the_driver_s(scene):
+    """Levels are black and white by turns, so a colour is the fraction of its level of detail."""
+    levels = [bytes([level % 2 * 255]) * 4 * (16 >> level) ** 2 for level in range(5)]
+    scene.add("image", name="out", format=RGBA8, size=[SIZE, SIZE], usage=COLOUR)
+    scene.add("image", name="mips", format=RGBA8, size=[16, 16], usage=TEXTURE, data=levels)
+    scene.add("sampler", name="s", linear=1, wrap=1)
+    declaration = "layout(binding = 0) uniform sampler2D t;"
+    add_sampling(scene, declaration, "texture(t, place * place * 20)", [(COMBINED, "mips", "s")])
+    assert_alike(scene, 1)
 
 
 def add_render_to_texture(scene):

@@ -69,7 +69,8 @@ class Shaders {
     try {
       const engine::Address address =
           context_.memory_.allocate({.size = request.size, .name = request.name}).address;
-      if (context_.journal_) context_.journal_->add(Allocation::Kind::Own, address);
+      using enum Allocation::Kind;
+      if (context_.journal_) context_.journal_->add(request.is_blank ? Device : Own, address);
       return {address, request.size, context_.memory_.get(address, 1).offset};
     } catch (const wire::Refusal&) {
       return {};

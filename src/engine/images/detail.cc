@@ -56,24 +56,51 @@ float rough_level(const Vector3& x, const Vector3& y) {
          static_cast<float>(kLogarithms[bits >> 15 & 0xff]) / kWholeWeight;
 }
 
+Vector3 in_texels(const ir::Image& image, const ir::Sampler& sampler, const Vector3& gradient) {
+  Vector3 scaled{};
+  const bool is_cube = image.shape.is_cube;
+  for (size_t axis = 0; axis < (is_cube ? 3 : image.shape.dimensions); ++axis) {
+    const float size =
+        sampler.is_normalised ? static_cast<float>(image.levels[0].size[is_cube ? 0 : axis]) : 1;
+    const float given =
+        std::isnan(gradient[axis]) ? 0 : std::clamp(gradient[axis], -0x1p40F, 0x1p40F);
+    scaled[axis] =
+        sampler.is_exact ? given * size : shortened(shortened(given, 10, false) * size, 10, true);
+  }
+  return scaled;
+}
+
+// The patch of texels that a pixel covers, for an exact sampler.
+struct Patch {
+  Patch(const ir::Image& image, const ir::Sampler& sampler, const Lookup& lookup) {
+    const auto length_of = [&](const Vector3& gradient) {
+      const auto [u, v, w] = in_texels(image, sampler, gradient);
+      return std::hypot(u, v, w);
+    };
+    const float x = length_of(lookup.along_x);
+    const float y = length_of(lookup.along_y);
+    length = std::max(x, y);
+    lies_along_x = x >= y;
+    if (sampler.anisotropy <= 1 || !sampler.blends_minified || image.shape.is_cube) return;
+    stretch = std::clamp<float>(length / std::max(std::min(x, y), 1.0F), 1, sampler.anisotropy);
+  }
+
+  float length;
+  bool lies_along_x;
+  float stretch = 1;  // Its length over the width at which it is sampled.
+};
+
 float level_of_gradients(const ir::Image& image, const ir::Sampler& sampler, const Lookup& lookup) {
-  const auto in_texels = [&](const Vector3& gradient) {
-    Vector3 scaled{};
-    const bool is_cube = image.shape.is_cube;
-    for (size_t axis = 0; axis < (is_cube ? 3 : image.shape.dimensions); ++axis) {
-      const float size =
-          sampler.is_normalised ? static_cast<float>(image.levels[0].size[is_cube ? 0 : axis]) : 1;
-      const float given =
-          std::isnan(gradient[axis]) ? 0 : std::clamp(gradient[axis], -0x1p40F, 0x1p40F);
-      scaled[axis] =
-          sampler.is_exact ? given * size : shortened(shortened(given, 10, false) * size, 10, true);
-    }
-    return scaled;
-  };
-  const Vector3 x = in_texels(lookup.along_x);
-  const Vector3 y = in_texels(lookup.along_y);
-  if (!sampler.is_exact) return rough_level(x, y);
-  return std::log2(std::max(std::hypot(x[0], x[1], x[2]), std::hypot(y[0], y[1], y[2])));
+  if (!sampler.is_exact) {
+    return rough_level(in_texels(image, sampler, lookup.along_x),
+                       in_texels(image, sampler, lookup.along_y));
+  }
+  const Patch patch(image, sampler, lookup);
+  const float width = patch.length / patch.stretch;
+  if (!sampler.has_straight_logarithm || width == 0) return std::log2(width);
+  int exponent = 0;
+  const double half_to_one = std::frexp(double{width} * width, &exponent);
+  return static_cast<float>(exponent / 2.0 + half_to_one - 1);
 }
 
 }  // namespace
@@ -84,6 +111,13 @@ float level_of_detail(const ir::Image& image, const ir::Sampler& sampler, const 
   if (lookup.form.has_gradients) level += level_of_gradients(image, sampler, lookup);
   level = std::max(std::min(level, held(sampler.most_level)), held(sampler.least_level));
   return lookup.form.has_least_level ? std::max(level, held(lookup.least_level)) : level;
+}
+
+Probes probes_of(const ir::Image& image, const ir::Sampler& sampler, const Lookup& lookup) {
+  if (!sampler.is_exact || sampler.anisotropy <= 1 || !lookup.form.has_gradients) return {};
+  const Patch patch(image, sampler, lookup);
+  return {static_cast<uint32_t>(std::ceil(patch.stretch)),
+          patch.lies_along_x ? lookup.along_x : lookup.along_y};
 }
 
 }  // namespace wg::engine

@@ -1,7 +1,11 @@
 #include "engine/images/image_ops.h"
 
+#include <bit>
+#include <optional>
+
 #include "engine/effects/effects.h"
 #include "engine/effects/lane_memory.h"
+#include "engine/images/detail.h"
 #include "engine/images/filter.h"
 #include "engine/images/flat_warp.h"
 #include "engine/images/image_access.h"
@@ -39,17 +43,11 @@ bool tolerate(Cursor& cursor, const Op* op, const ImageOperands& operands, uint3
   return true;
 }
 
-// False after a fault.
-bool sample_lane(Cursor& cursor, const Op* op, const ImageOperands& operands, uint32_t warp,
-                 uint32_t lane) {
+// Nothing after a fault.
+std::optional<Channels> sample_at(Cursor& cursor, const Op* op, const ImageOperands& operands,
+                                  const Lookup& lookup, uint32_t warp, uint32_t lane) {
   const ir::Image& image = operands.image();
   const ir::Sampler& sampler = operands.sampler();
-  const Lookup lookup = operands.lookup();
-  if (lookup.form.has_gradients && sampler.anisotropy > 1 && !sampler.is_exact) {
-    cursor.executor->fail(op, warp, lane,
-                          {.kind = Fault::Kind::Unsupported, .detail = "anisotropic filtering"});
-    return false;
-  }
   Footprint footprint;
   find_footprint(image, sampler, lookup, footprint);
   LaneMemory memory(cursor, op, AccessKind::Read, ir::Space::Global, image.format.bytes());
@@ -62,10 +60,39 @@ bool sample_lane(Cursor& cursor, const Op* op, const ImageOperands& operands, ui
     if (tap.address == Tap::kBorder) {
       texels[i] = border_texel(image.format, sampler);
     } else if (!memory.access(warp, lane, tap.address, read)) {
-      return false;
+      return std::nullopt;
     }
   }
-  give(cursor, op, warp, lane, filter(image.format, sampler, lookup, footprint, texels.data()));
+  return filter(image.format, sampler, lookup, footprint, texels.data());
+}
+
+// False after a fault.
+bool sample_lane(Cursor& cursor, const Op* op, const ImageOperands& operands, uint32_t warp,
+                 uint32_t lane) {
+  const ir::Sampler& sampler = operands.sampler();
+  const Lookup lookup = operands.lookup();
+  if (lookup.form.has_gradients && sampler.anisotropy > 1 && !sampler.is_exact) {
+    cursor.executor->fail(op, warp, lane,
+                          {.kind = Fault::Kind::Unsupported, .detail = "anisotropic filtering"});
+    return false;
+  }
+  const auto [count, along] = probes_of(operands.image(), sampler, lookup);
+  if (count == 1) {
+    const std::optional<Channels> only = sample_at(cursor, op, operands, lookup, warp, lane);
+    if (only) give(cursor, op, warp, lane, *only);
+    return only.has_value();
+  }
+  std::array<float, 4> mean{};
+  for (uint32_t probe = 1; probe <= count; ++probe) {
+    Lookup moved = lookup;
+    const float distance = static_cast<float>(probe) / static_cast<float>(count + 1) - 0.5F;
+    for (size_t axis = 0; axis < along.size(); ++axis) moved.point[axis] += distance * along[axis];
+    const std::optional<Channels> one = sample_at(cursor, op, operands, moved, warp, lane);
+    if (!one) return false;
+    for (size_t i = 0; i < mean.size(); ++i) mean[i] += std::bit_cast<float>((*one)[i]);
+  }
+  for (float& sum : mean) sum /= static_cast<float>(count);
+  give(cursor, op, warp, lane, std::bit_cast<Channels>(mean));
   return true;
 }
 

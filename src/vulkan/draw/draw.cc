@@ -63,6 +63,9 @@ void take(FixedState& state, VkDynamicState which, const Bound& bound) {
       WG_TAKE(PROVOKING_VERTEX_MODE_EXT, last_vertex_provokes)
       WG_TAKE(ALPHA_TO_COVERAGE_ENABLE_EXT, alpha_covers)
       WG_TAKE(RASTERIZATION_SAMPLES_EXT, is_multisampled)
+      WG_TAKE(SAMPLE_MASK_EXT, masks_first_sample)
+      WG_TAKE(LINE_RASTERIZATION_MODE_EXT, line_mode)
+      WG_TAKE(LINE_STIPPLE_ENABLE_EXT, has_stipple)
 #undef WG_TAKE
     case VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT:
     case VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT:
@@ -97,10 +100,7 @@ void take(FixedState& state, VkDynamicState which, const Bound& bound) {
     case VK_DYNAMIC_STATE_LINE_STIPPLE_EXT:
     case VK_DYNAMIC_STATE_LOGIC_OP_EXT:
     case VK_DYNAMIC_STATE_ALPHA_TO_ONE_ENABLE_EXT:
-    case VK_DYNAMIC_STATE_LINE_RASTERIZATION_MODE_EXT:
-    case VK_DYNAMIC_STATE_LINE_STIPPLE_ENABLE_EXT:
     case VK_DYNAMIC_STATE_TESSELLATION_DOMAIN_ORIGIN_EXT:
-    case VK_DYNAMIC_STATE_SAMPLE_MASK_EXT:
       return;
     default:
       throw Skip{fmt::format("VkDynamicState {} is not supported", static_cast<int>(which))};

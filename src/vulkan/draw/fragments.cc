@@ -35,7 +35,8 @@ Fragments::Fragments(Draw& draw, const Records& vertices)
                    (shader_->interface.traits & wire::ShaderInterface::kTestsEarly) != 0),
       spacing_(draw.tell ? kWarp : 4),
       raster_(
-          draw.state, draw.area, [&draw](double near) { return depth_step(draw.depth, near); },
+          draw.state, draw.snapshot.device.properties.limits, draw.area,
+          [&draw](double near) { return depth_step(draw.depth, near); },
           [this](const Surface& surface, const Quad& quad) { cover(surface, quad); }),
       point_size_(outputs_meaning(Meaning::PointSize)),
       clip_distances_(outputs_meaning(Meaning::ClipDistance)),
@@ -54,13 +55,17 @@ std::vector<uint32_t> Fragments::outputs_meaning(Meaning meaning) const {
 }
 
 void Fragments::add(const Corners& corners) {
+  if (draw_.state.masks_first_sample && !draw_.state.is_multisampled) return;
   const std::span threads = std::span(corners.threads).first(corners.count);
   for (const uint32_t distance : cull_distances_) {
     const auto is_behind = [&](uint32_t at) { return real_of(vertices_.output(distance, at)) < 0; };
     if (std::ranges::all_of(threads, is_behind)) return;
   }
   std::array<ClipPoint, 3> points{};
+  std::array<double, 3> sizes{};
   for (size_t corner = 0; corner < threads.size(); ++corner) {
+    if (!point_size_.empty())
+      sizes[corner] = real_of(vertices_.output(point_size_[0], threads[corner]));
     for (size_t i = 0; i < position_.size(); ++i) {
       if (position_[i])
         points[corner][i] = real_of(vertices_.output(*position_[i], threads[corner]));
@@ -68,10 +73,9 @@ void Fragments::add(const Corners& corners) {
   }
   current_ = corners;
   is_current_kept_ = false;
-  if (corners.count == 3) return raster_.add_triangle(points);
+  if (corners.count == 3) return raster_.add_triangle(points, sizes);
   if (corners.count == 2) return raster_.add_line(points[0], points[1]);
-  raster_.add_point(
-      points[0], point_size_.empty() ? 1 : real_of(vertices_.output(point_size_[0], threads[0])));
+  raster_.add_point(points[0], sizes[0]);
 }
 
 Fragments::Fragment Fragments::fragment_of(const Covered& covered, uint32_t pixel) const {
@@ -99,7 +103,10 @@ float Fragments::depth_of(const Fragment& fragment) const {
 
 void Fragments::cover(const Surface& surface, Quad quad) {
   if (quads_.size() * spacing_ >= kThreadsInLaunch) finish();
-  if (!std::exchange(is_current_kept_, true)) primitives_.push_back({current_, surface});
+  // Each edge of an outlined triangle has a surface of its own.
+  if (!std::exchange(is_current_kept_, true) || primitives_.back().surface != surface) {
+    primitives_.push_back({current_, surface});
+  }
   Covered covered{quad, static_cast<uint32_t>(primitives_.size() - 1)};
   for (uint32_t pixel = 0; pixel < 4; ++pixel) {
     if ((quad.mask >> pixel & 1) == 0) continue;

@@ -27,6 +27,14 @@ bool looks_back(const Pipeline& pipeline) {
   });
 }
 
+bool has_patterned_lines(const FixedState& state) {
+  const bool has_lines = state.topology == VK_PRIMITIVE_TOPOLOGY_LINE_LIST ||
+                         state.topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP ||
+                         state.raster.polygonMode == VK_POLYGON_MODE_LINE;
+  return has_lines && (state.has_stipple ||
+                       state.line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH_EXT);
+}
+
 }  // namespace
 
 PassRun::PassRun(Snapshot& snapshot, const Pass& pass)
@@ -96,6 +104,7 @@ void PassRun::run(std::span<const Command* const> commands, Bound& bound,
         tell_pixel(fmt::format("draw {} was left out, because {}", number, skip.why));
     }
   }
+  if (!is_whole_ || only_pixel_) snapshot_.device.blanks.fill_everything();
 }
 
 Target* PassRun::target(uint32_t attachment) {
@@ -135,6 +144,12 @@ void PassRun::draw(const Work& work, Bound& bound, uint32_t number) {
     device_link().note_skipped(fmt::format(
         "the fragments of {} that miss their pixels' centres, since multisampling is not supported",
         point.pipeline->name()));
+  }
+  if (has_patterned_lines(draw.state)) {
+    is_whole_ = false;
+    device_link().note_skipped(
+        fmt::format("the stipple and smoothing of lines with {}, which are drawn solid",
+                    point.pipeline->name()));
   }
   apply_clears();
   const Pass::Subpass& subpass = pass_.subpasses.at(subpass_);
@@ -183,11 +198,15 @@ void PassRun::compare() try {
   apply_clears();
   for (const auto& [at, own] : targets_) {
     const std::string name = fmt::format("attachment {}", at);
-    if (!own.attachment.is_stored) continue;
     if (has_pixel()) {
-      tell_outcome(own, fmt::format("after {}: {}", draws, name));
-    } else {
-      compare_target(own, name, commands);
+      if (own.attachment.is_stored) tell_outcome(own, fmt::format("after {}: {}", draws, name));
+      continue;
+    }
+    constexpr VkImageAspectFlags kOfStencil = VK_IMAGE_ASPECT_STENCIL_BIT;
+    if (own.attachment.is_stored) compare_target(own, own.aspects & ~kOfStencil, name, commands);
+    if (own.attachment.is_stencil_stored &&
+        own.attachment.stencil_load != VK_ATTACHMENT_LOAD_OP_DONT_CARE) {
+      compare_target(own, own.aspects & kOfStencil, name, commands);
     }
   }
   if (!has_pixel()) compare_written(snapshot_, commands);
@@ -210,20 +229,25 @@ void PassRun::tell_outcome(const Target& target, const std::string& name) {
                   is_known ? ", and " + target.format.text(target.texels[index]) + " here" : ""));
 }
 
-void PassRun::compare_target(const Target& target, const std::string& name,
-                             const std::string& commands) {
-  const VkImageAspectFlags aspect = target.aspects & ~VK_IMAGE_ASPECT_STENCIL_BIT;
+void PassRun::compare_target(const Target& target, VkImageAspectFlags aspect,
+                             const std::string& name, const std::string& commands) {
   if (aspect == 0) return;
   const std::span<const std::byte> theirs =
       target.fetch(snapshot_.reader, target.attachment.last_layout, aspect);
   if (theirs.empty()) return;
-  Comparison comparison;
-  for (size_t i = 0; i < target.texels.size(); ++i) {
-    if (!target.is_defined[i]) continue;
-    comparison.count(i, target.format, target.texels[i], &theirs[i * target.format.bytes],
-                     aspect == VK_IMAGE_ASPECT_DEPTH_BIT);
+  const bool is_depth = aspect == VK_IMAGE_ASPECT_DEPTH_BIT;
+  const bool is_stencil = aspect == VK_IMAGE_ASPECT_STENCIL_BIT;
+  const Format format = Format::of(target.view.format, aspect);
+  Comparison comparison(target.width);
+  const auto [corner, size] = intersection(pass_.area, {{}, {target.width, target.height}});
+  for (uint32_t y = corner.y; y < corner.y + size.height; ++y) {
+    for (uint32_t x = corner.x; x < corner.x + size.width; ++x) {
+      const size_t i = target.index_of(x, y);
+      if (!is_stencil && !target.is_defined[i]) continue;
+      comparison.count(i, format, target.read(i, aspect), &theirs[i * format.bytes], is_depth);
+    }
   }
-  comparison.tell(commands, name, aspect == VK_IMAGE_ASPECT_DEPTH_BIT ? "depths" : "pixels");
+  comparison.tell(commands, name, is_depth ? "depths" : is_stencil ? "stencils" : "pixels");
 }
 
 }  // namespace wg::vulkan

@@ -24,7 +24,8 @@ class PassRun {
   void apply_clears();
   void tell_pixel(const std::string& text) const;
   void tell_outcome(const Target& target, const std::string& name);
-  void compare_target(const Target& target, const std::string& name, const std::string& commands);
+  void compare_target(const Target& target, VkImageAspectFlags aspect, const std::string& name,
+                      const std::string& commands);
 
   Snapshot& snapshot_;
   const Pass& pass_;

@@ -11,7 +11,6 @@ namespace {
 constexpr int64_t kSteps = 256;  // In a pixel.
 // Inside this many viewports' widths nothing need be clipped, and products still fit in 64 bits.
 constexpr double kGuardBand = 16;
-constexpr double kMostSize = 1 << 12;  // Of a point or a line, in pixels.
 
 using Fixed = std::array<int64_t, 2>;
 
@@ -47,11 +46,24 @@ void set_depth(Surface& surface, std::span<const ClipPoint> corners) {
   }
 }
 
+// At each place it has the values that `surface` has at the place that `x` and `y` give there.
+Surface moved(Surface surface, const Plane& x, const Plane& y) {
+  const auto move = [&](Plane& plane) {
+    plane = {plane.along_x * x.along_x + plane.along_y * y.along_x,
+             plane.along_x * x.along_y + plane.along_y * y.along_y,
+             plane.at(x.at_origin, y.at_origin)};
+  };
+  for (Plane& share : surface.shares) move(share);
+  move(surface.depth);
+  return surface;
+}
+
 }  // namespace
 
-Raster::Raster(const FixedState& state, const VkRect2D& area,
+Raster::Raster(const FixedState& state, const VkPhysicalDeviceLimits& limits, const VkRect2D& area,
                std::function<double(double)> depth_step, Cover cover)
     : state_(state),
+      limits_(limits),
       area_(intersection(intersection(area, state.scissor), rectangle_of(state.viewport))),
       depth_step_(std::move(depth_step)),
       cover_(std::move(cover)) {}
@@ -70,8 +82,9 @@ std::vector<Raster::Place> Raster::clip(std::vector<ClipPoint> path, bool is_clo
   };
   if (!std::ranges::all_of(path, is_finite)) return {};
   const double near = state_.has_negative_depths ? 1 : 0;
-  const ClipPoint planes[] = {{1, 0, 0, kGuardBand},  {-1, 0, 0, kGuardBand}, {0, 1, 0, kGuardBand},
-                              {0, -1, 0, kGuardBand}, {0, 0, 1, near},        {0, 0, -1, 1}};
+  const double reach = is_closed ? kGuardBand : 1;
+  const ClipPoint planes[] = {{1, 0, 0, reach},  {-1, 0, 0, reach}, {0, 1, 0, reach},
+                              {0, -1, 0, reach}, {0, 0, 1, near},   {0, 0, -1, 1}};
   for (const ClipPoint& plane : std::span(planes).first(state_.clips_depth ? 6 : 4)) {
     const auto height = [&](const ClipPoint& at) {
       return plane[0] * at[0] + plane[1] * at[1] + plane[2] * at[2] + plane[3] * at[3];
@@ -132,34 +145,54 @@ void Raster::fill(const Surface& surface, std::span<const Place> polygon) const 
   }
 }
 
-// As a parallelogram whose ends lie along the shorter axis.
+// As a rectangle, or else a parallelogram whose ends lie along the shorter axis. Values are the
+// same all the way across it.
 void Raster::fill_line(const Surface& surface, Place from, Place to) const {
-  const size_t across = std::abs(to[0] - from[0]) >= std::abs(to[1] - from[1]) ? 1 : 0;
-  const double half = std::clamp<double>(state_.raster.lineWidth, 1, kMostSize) / 2;
+  const double dx = to[0] - from[0];
+  const double dy = to[1] - from[1];
+  const double length = std::hypot(dx, dy);
+  if (length == 0) return;
+  const bool is_rectangle = state_.line_mode == VK_LINE_RASTERIZATION_MODE_DEFAULT_EXT
+                                ? limits_.strictLines != 0
+                                : state_.line_mode != VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT;
+  const Place across = is_rectangle                   ? Place{-dy / length, dx / length}
+                       : std::abs(dx) >= std::abs(dy) ? Place{0, 1}
+                                                      : Place{1, 0};
+  // It is 0 at `from` and 1 at `to`.
+  const double scale = 1 / (dx * across[1] - dy * across[0]);
+  Plane way{across[1] * scale, -across[0] * scale};
+  way.at_origin = -way.at(from[0], from[1]);
+  const auto along = [&](double start, double change) {
+    return Plane{change * way.along_x, change * way.along_y, start + change * way.at_origin};
+  };
+  const double half = std::max(state_.raster.lineWidth, 1.0F) / 2;
+  const Fixed side = snapped({across[0] * half, across[1] * half});
   std::array corners{from, to, to, from};
-  for (size_t i = 0; i < corners.size(); ++i) corners[i][across] += i < 2 ? -half : half;
-  fill(surface, corners);
+  for (size_t i = 0; i < corners.size(); ++i) {
+    for (const size_t axis : {0, 1}) {
+      corners[i][axis] += static_cast<double>(i < 2 ? -side[axis] : side[axis]) / kSteps;
+    }
+  }
+  fill(moved(surface, along(from[0], dx), along(from[1], dy)), corners);
 }
 
-void Raster::fill_square(const Surface& surface, Place centre, double size) const {
-  const auto [x, y] = centre;
+void Raster::fill_point(Surface surface, const ClipPoint& point, double size) const {
+  const std::vector<Place> left = clip({point}, false);
+  if (left.empty()) return;
+  size = size > 1 ? std::min<double>(size, limits_.pointSizeRange[1]) : 1;
+  const auto [x, y] = left[0];
   const double half = size / 2;
-  fill(surface, std::array<Place, 4>{{{x - half, y - half},
-                                      {x + half, y - half},
-                                      {x + half, y + half},
-                                      {x - half, y + half}}});
+  surface.point_coordinates = {{{1 / size, 0, 0.5 - x / size}, {0, 1 / size, 0.5 - y / size}}};
+  fill(moved(surface, {0, 0, x}, {0, 0, y}), std::array<Place, 4>{{{x - half, y - half},
+                                                                   {x + half, y - half},
+                                                                   {x + half, y + half},
+                                                                   {x - half, y + half}}});
 }
 
 void Raster::add_point(const ClipPoint& point, double size) const {
-  const std::vector<Place> left = clip({point}, false);
-  if (left.empty() || std::max(std::abs(point[0]), std::abs(point[1])) > point[3]) return;
-  size = size > 1 ? std::min(size, kMostSize) : 1;
-  const auto [x, y] = left[0];
-  Surface surface{
-      .shares = {{{0, 0, 1 / point[3]}}},
-      .point_coordinates = {{{1 / size, 0, 0.5 - x / size}, {0, 1 / size, 0.5 - y / size}}}};
+  Surface surface{.shares = {{{0, 0, 1 / point[3]}}}};
   set_depth(surface, std::array<ClipPoint, 1>{in_viewport(point)});
-  fill_square(surface, left[0], size);
+  fill_point(surface, point, size);
 }
 
 // Along its longer axis, a place p has shares s and t with s * a + t * b = (p, 1).
@@ -181,7 +214,8 @@ void Raster::add_line(const ClipPoint& from, const ClipPoint& to) const {
   fill_line(surface, left[0], left[1]);
 }
 
-void Raster::add_triangle(const std::array<ClipPoint, 3>& corners) const {
+void Raster::add_triangle(const std::array<ClipPoint, 3>& corners,
+                          const std::array<double, 3>& sizes) const {
   const std::vector<Place> polygon = clip({corners.begin(), corners.end()}, true);
   int64_t area = 0;
   for (size_t last = 2; last < polygon.size(); ++last) {
@@ -218,11 +252,12 @@ void Raster::add_triangle(const std::array<ClipPoint, 3>& corners) const {
                                            : bias;
   }
   if (raster.polygonMode == VK_POLYGON_MODE_FILL) return fill(surface, polygon);
-  for (size_t i = 0; i < polygon.size(); ++i) {
+  for (size_t i = 0; i < corners.size(); ++i) {
     if (raster.polygonMode == VK_POLYGON_MODE_POINT) {
-      fill_square(surface, polygon[i], 1);
-    } else {
-      fill_line(surface, polygon[i], polygon[(i + 1) % polygon.size()]);
+      fill_point(surface, corners[i], sizes[i]);
+    } else if (const auto edge = clip({corners[i], corners[(i + 1) % 3]}, false);
+               edge.size() == 2) {
+      fill_line(surface, edge[0], edge[1]);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Command buffers themselves, draws and dispatches, and the commands that only the driver runs.
+// Command buffers themselves, draws and dispatches, queries and synchronisation.
 #include <cstring>
 #include "vulkan/device_link.h"
 #include "vulkan/hooks/recorder.h"
@@ -168,30 +168,13 @@ std::vector<Hook> command_hooks() {
           WG_COPIED_HOOK(vkCmdBeginQueryIndexedEXT, BeginQuery),
           WG_COPIED_HOOK(vkCmdEndQuery, EndQuery),
           WG_COPIED_HOOK(vkCmdEndQueryIndexedEXT, EndQuery),
-          WG_COPIED_HOOK(vkCmdBlitImage, Other),
-          WG_COPIED_HOOK(vkCmdBlitImage2, Other),
-          WG_COPIED_HOOK(vkCmdClearColorImage, Other),
-          WG_COPIED_HOOK(vkCmdClearDepthStencilImage, Other),
-          WG_COPIED_HOOK(vkCmdCopyBuffer, Other),
-          WG_COPIED_HOOK(vkCmdCopyBuffer2, Other),
-          WG_COPIED_HOOK(vkCmdCopyBufferToImage, Other),
-          WG_COPIED_HOOK(vkCmdCopyBufferToImage2, Other),
-          WG_COPIED_HOOK(vkCmdCopyImage, Other),
-          WG_COPIED_HOOK(vkCmdCopyImage2, Other),
-          WG_COPIED_HOOK(vkCmdCopyImageToBuffer, Other),
-          WG_COPIED_HOOK(vkCmdCopyImageToBuffer2, Other),
-          WG_COPIED_HOOK(vkCmdCopyQueryPoolResults, Other),
-          WG_COPIED_HOOK(vkCmdFillBuffer, Other),
           WG_COPIED_HOOK(vkCmdPipelineBarrier, Other),
           WG_COPIED_HOOK(vkCmdPipelineBarrier2, Other),
           WG_COPIED_HOOK(vkCmdResetEvent, Other),
           WG_COPIED_HOOK(vkCmdResetEvent2, Other),
           WG_COPIED_HOOK(vkCmdResetQueryPool, Other),
-          WG_COPIED_HOOK(vkCmdResolveImage, Other),
-          WG_COPIED_HOOK(vkCmdResolveImage2, Other),
           WG_COPIED_HOOK(vkCmdSetEvent, Other),
           WG_COPIED_HOOK(vkCmdSetEvent2, Other),
-          WG_COPIED_HOOK(vkCmdUpdateBuffer, Other),
           WG_COPIED_HOOK(vkCmdWaitEvents, Other),
           WG_COPIED_HOOK(vkCmdWaitEvents2, Other),
           WG_COPIED_HOOK(vkCmdWriteTimestamp, Other),

@@ -3,7 +3,7 @@
 
 #include "vulkan/device.h"
 
-// It also serves the function's names that end in KHR and EXT.
+// It serves the function's names with and without KHR or EXT.
 #define WG_HOOK(name, ...) \
   Hook { #name, reinterpret_cast < PFN_vkVoidFunction>(static_cast <PFN_##name>(__VA_ARGS__)) }
 
@@ -21,6 +21,7 @@ struct Hook {
 };
 
 [[nodiscard]] std::vector<Hook> resource_hooks();
+[[nodiscard]] std::vector<Hook> filling_hooks();
 [[nodiscard]] std::vector<Hook> descriptor_hooks();
 [[nodiscard]] std::vector<Hook> pipeline_hooks();
 [[nodiscard]] std::vector<Hook> pass_hooks();

@@ -57,14 +57,20 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
   return result;
 }
 
-uint32_t subgroup_size_of(const Instance& instance, VkPhysicalDevice physical) {
+void learn_of(const Instance& instance, VkPhysicalDevice physical, Device& device) {
+  WG_OF_INSTANCE(instance, vkGetPhysicalDeviceProperties)(physical, &device.properties);
+  WG_OF_INSTANCE(instance, vkGetPhysicalDeviceMemoryProperties)(physical, &device.memory);
+  const auto get_families = WG_OF_INSTANCE(instance, vkGetPhysicalDeviceQueueFamilyProperties);
+  uint32_t count = 0;
+  get_families(physical, &count, nullptr);
+  device.families.resize(count);
+  get_families(physical, &count, device.families.data());
+  if (!instance.has_subgroups || device.properties.apiVersion < VK_API_VERSION_1_1) return;
   VkPhysicalDeviceSubgroupProperties subgroups{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
   VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &subgroups};
-  WG_OF_INSTANCE(instance, vkGetPhysicalDeviceProperties)(physical, &all.properties);
-  if (!instance.has_subgroups || all.properties.apiVersion < VK_API_VERSION_1_1) return 32;
   WG_OF_INSTANCE(instance, vkGetPhysicalDeviceProperties2)(physical, &all);
-  return subgroups.subgroupSize;
+  device.subgroup_size = subgroups.subgroupSize;
 }
 
 VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
@@ -83,8 +89,7 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
   const VkResult result = WG_OF_INSTANCE(onward, vkCreateDevice)(physical, info, callbacks, made);
   if (result != VK_SUCCESS) return result;
   device->handle = *made;
-  device->subgroup_size = subgroup_size_of(instance, physical);
-  WG_OF_INSTANCE(instance, vkGetPhysicalDeviceMemoryProperties)(physical, &device->memory);
+  learn_of(instance, physical, *device);
   Device::add(std::move(device));
   return result;
 }
@@ -103,20 +108,17 @@ PFN_vkVoidFunction get_device_address(VkDevice handle, const char* name) {
     auto* all = new std::map<std::string_view, PFN_vkVoidFunction>;
     const std::vector<Hook> own = {WG_HOOK(vkGetDeviceProcAddr, get_device_address),
                                    WG_HOOK(vkDestroyDevice, destroy_device)};
-    for (const auto& family : {own, resource_hooks(), descriptor_hooks(), pipeline_hooks(),
-                               pass_hooks(), setting_hooks(), command_hooks(), queue_hooks()}) {
-      for (const Hook& hook : family) all->emplace(hook.name, hook.function);
+    for (const auto& family :
+         {own, resource_hooks(), filling_hooks(), descriptor_hooks(), pipeline_hooks(),
+          pass_hooks(), setting_hooks(), command_hooks(), queue_hooks()}) {
+      for (const Hook& hook : family) all->emplace(core_name(hook.name), hook.function);
     }
     return all;
   }();
   const PFN_vkVoidFunction next = Device::of(handle).get_address(handle, name);
   if (next == nullptr) return nullptr;
   const std::string_view whole = name;
-  const bool has_suffix = whole.ends_with("KHR") || whole.ends_with("EXT");
-  for (const std::string_view known :
-       {whole, whole.substr(0, whole.size() - (has_suffix ? 3 : 0))}) {
-    if (const auto found = hooks->find(known); found != hooks->end()) return found->second;
-  }
+  if (const auto found = hooks->find(core_name(whole)); found != hooks->end()) return found->second;
   // Labels change nothing, so they need not be recorded again.
   const bool matters = whole.starts_with("vkCmd") && whole.find("Debug") == whole.npos;
   return matters ? hook_for_unknown_command(whole) : next;

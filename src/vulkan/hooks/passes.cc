@@ -11,9 +11,14 @@ template <class Info>
 Pass describe(const Info& info) {
   Pass pass;
   for (const auto& given : std::span(info.pAttachments, info.attachmentCount)) {
-    pass.attachments.push_back({VK_NULL_HANDLE, given.loadOp, given.stencilLoadOp,
-                                given.storeOp == VK_ATTACHMENT_STORE_OP_STORE, given.initialLayout,
-                                given.finalLayout});
+    pass.attachments.push_back({VK_NULL_HANDLE,
+                                given.loadOp,
+                                given.stencilLoadOp,
+                                given.storeOp == VK_ATTACHMENT_STORE_OP_STORE,
+                                given.initialLayout,
+                                given.finalLayout,
+                                {},
+                                given.stencilStoreOp == VK_ATTACHMENT_STORE_OP_STORE});
   }
   for (const auto& given : std::span(info.pSubpasses, info.subpassCount)) {
     Pass::Subpass& subpass = pass.subpasses.emplace_back();
@@ -85,6 +90,21 @@ Pass begun(Device& device, const VkRenderPassBeginInfo& info) {
   return pass;
 }
 
+void note_filled(Device& device, VkImageView handle, Command& command) {
+  const std::lock_guard lock(device.mutex);
+  if (const ImageView* view = device.views.get(handle)) {
+    for (const Stretch& level : stretches_of(view->image, view->range))
+      command.fills.push_back(level);
+  }
+}
+
+void note_pass(Device& device, Pass pass, Command& command) {
+  for (const Attachment& each : pass.attachments) {
+    if (each.is_stored || each.is_stencil_stored) note_filled(device, each.view, command);
+  }
+  command.detail = std::move(pass);
+}
+
 // Each of these is recorded again with its contents inline, as secondary buffers are.
 constexpr VkSubpassBeginInfo kInline{VK_STRUCTURE_TYPE_SUBPASS_BEGIN_INFO};
 
@@ -92,8 +112,8 @@ void begin_pass(VkCommandBuffer buffer, const VkRenderPassBeginInfo* info, VkSub
   Recorder recorder(buffer);
   const auto next = WG_NEXT(recorder.device, vkCmdBeginRenderPass);
   next(buffer, info, how);
-  recorder.add(next, Kind::BeginPass, recorder.keep_all(info, kInline.contents)).detail =
-      begun(recorder.device, *info);
+  note_pass(recorder.device, begun(recorder.device, *info),
+            recorder.add(next, Kind::BeginPass, recorder.keep_all(info, kInline.contents)));
 }
 
 void begin_pass2(VkCommandBuffer buffer, const VkRenderPassBeginInfo* info,
@@ -101,8 +121,8 @@ void begin_pass2(VkCommandBuffer buffer, const VkRenderPassBeginInfo* info,
   Recorder recorder(buffer);
   const auto next = WG_NEXT(recorder.device, vkCmdBeginRenderPass2);
   next(buffer, info, how);
-  recorder.add(next, Kind::BeginPass, recorder.keep_all(info, &kInline)).detail =
-      begun(recorder.device, *info);
+  note_pass(recorder.device, begun(recorder.device, *info),
+            recorder.add(next, Kind::BeginPass, recorder.keep_all(info, &kInline)));
 }
 
 void next_subpass(VkCommandBuffer buffer, VkSubpassContents how) {
@@ -140,6 +160,7 @@ Pass begun(const VkRenderingInfo& info) {
   only.depth = add(is_used(info.pDepthAttachment) ? info.pDepthAttachment : stencil);
   if (is_used(stencil)) {
     pass.attachments.back().stencil_load = stencil->loadOp;
+    pass.attachments.back().is_stencil_stored = stencil->storeOp == VK_ATTACHMENT_STORE_OP_STORE;
     pass.attachments.back().clear.depthStencil.stencil = stencil->clearValue.depthStencil.stencil;
   }
   return pass;
@@ -152,7 +173,16 @@ void begin_rendering(VkCommandBuffer buffer, const VkRenderingInfo* info) {
   VkRenderingInfo* kept = recorder.keep(info);
   kept->flags &= ~VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT;
   if (kept->flags != 0) recorder.recording.obstacle = "suspends or resumes a render pass";
-  recorder.add(next, Kind::BeginPass, std::tuple(kept)).detail = begun(*info);
+  Command& command = recorder.add(next, Kind::BeginPass, std::tuple(kept));
+  note_pass(recorder.device, begun(*info), command);
+  const auto note_resolved = [&](const VkRenderingAttachmentInfo* given) {
+    if (given == nullptr || given->resolveMode == VK_RESOLVE_MODE_NONE) return;
+    note_filled(recorder.device, given->resolveImageView, command);
+  };
+  for (uint32_t i = 0; i < info->colorAttachmentCount; ++i)
+    note_resolved(&info->pColorAttachments[i]);
+  note_resolved(info->pDepthAttachment);
+  note_resolved(info->pStencilAttachment);
 }
 
 }  // namespace

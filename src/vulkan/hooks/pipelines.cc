@@ -115,6 +115,11 @@ void read_raster(const VkPipelineRasterizationStateCreateInfo& info, Pipeline& p
       info.pNext, VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_PROVOKING_VERTEX_STATE_CREATE_INFO_EXT);
   state.last_vertex_provokes =
       provoking && provoking->provokingVertexMode == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
+  if (const auto* lines = find_in_chain<VkPipelineRasterizationLineStateCreateInfoEXT>(
+          info.pNext, VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT)) {
+    state.line_mode = lines->lineRasterizationMode;
+    state.has_stipple = lines->stippledLineEnable != 0;
+  }
   const auto* conservative = find_in_chain<VkPipelineRasterizationConservativeStateCreateInfoEXT>(
       info.pNext, VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_CONSERVATIVE_STATE_CREATE_INFO_EXT);
   if (conservative && conservative->conservativeRasterizationMode != 0) {
@@ -173,6 +178,8 @@ void read_state(Device& device, const VkGraphicsPipelineCreateInfo& info, Pipeli
   if (const auto* samples = info.pMultisampleState) {
     state.is_multisampled = samples->rasterizationSamples != VK_SAMPLE_COUNT_1_BIT;
     state.alpha_covers = samples->alphaToCoverageEnable != 0;
+    state.masks_first_sample = is_fixed(VK_DYNAMIC_STATE_SAMPLE_MASK_EXT) &&
+                               samples->pSampleMask != nullptr && (*samples->pSampleMask & 1) == 0;
   }
   const auto [has_colours, has_depth] = targets_of(device, info);
   if (has_depth && info.pDepthStencilState != nullptr) state.depth = *info.pDepthStencilState;

@@ -35,6 +35,18 @@ VkResult create_buffer_view(VkDevice handle, const VkBufferViewCreateInfo* info,
                   });
 }
 
+// Otherwise the host, another image or another API may fill it.
+bool starts_blank(const VkImageCreateInfo& info) {
+  constexpr VkFlags kShared = VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_ALIAS_BIT;
+  const auto* chain = static_cast<const VkBaseInStructure*>(info.pNext);
+  if (chain && chain->sType == VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO)
+    chain = chain->pNext;
+  return chain == nullptr && (info.flags & kShared) == 0 &&
+         info.tiling == VK_IMAGE_TILING_OPTIMAL &&
+         info.usage < VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT << 1 &&
+         info.initialLayout == VK_IMAGE_LAYOUT_UNDEFINED;
+}
+
 VkResult create_image(VkDevice handle, const VkImageCreateInfo* info, Callbacks callbacks,
                       VkImage* made) {
   Device& device = Device::of(handle);
@@ -42,11 +54,21 @@ VkResult create_image(VkDevice handle, const VkImageCreateInfo* info, Callbacks 
   readable.usage = widened_usage(info->usage);
   const bool is_readable = (readable.usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) != 0 &&
                            info->samples == VK_SAMPLE_COUNT_1_BIT;
-  return remember(
-      device, WG_NEXT(device, vkCreateImage)(handle, &readable, callbacks, made), device.images,
-      made, [&] {
-        return Image{info->format, info->extent, info->mipLevels, info->arrayLayers, is_readable};
-      });
+  const auto describe = [&] {
+    const Image image{info->format,      info->extent, info->mipLevels,
+                      info->arrayLayers, is_readable,  ++device.last_serial};
+    if (starts_blank(*info)) device.blanks.add(image.serial, image.levels * image.layers);
+    return image;
+  };
+  return remember(device, WG_NEXT(device, vkCreateImage)(handle, &readable, callbacks, made),
+                  device.images, made, describe);
+}
+
+void destroy_image(VkDevice handle, VkImage image, Callbacks callbacks) {
+  Device& device = Device::of(handle);
+  const std::lock_guard lock(device.mutex);
+  if (const auto known = device.images.extract(image)) device.blanks.remove(known.mapped().serial);
+  WG_NEXT(device, vkDestroyImage)(handle, image, callbacks);
 }
 
 VkResult create_view(VkDevice handle, const VkImageViewCreateInfo* info, Callbacks callbacks,
@@ -126,7 +148,7 @@ std::vector<Hook> resource_hooks() {
           WG_HOOK(vkGetSwapchainImagesKHR, get_swapchain_images),
           WG_FORGETTING_HOOK(vkDestroyBuffer, buffers),
           WG_FORGETTING_HOOK(vkDestroyBufferView, buffer_views),
-          WG_FORGETTING_HOOK(vkDestroyImage, images),
+          WG_HOOK(vkDestroyImage, destroy_image),
           WG_FORGETTING_HOOK(vkDestroyImageView, views),
           WG_FORGETTING_HOOK(vkDestroySampler, samplers),
           WG_FORGETTING_HOOK(vkDestroySwapchainKHR, swapchains)};

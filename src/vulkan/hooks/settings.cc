@@ -233,10 +233,12 @@ void set_sample_mask(VkCommandBuffer buffer, VkSampleCountFlagBits samples,
   Recorder recorder(buffer);
   const auto next = WG_NEXT(recorder.device, vkCmdSetSampleMaskEXT);
   next(buffer, samples, mask);
-  recorder
-      .add(next, Command::Kind::Setting,
-           std::tuple(samples, recorder.keep(mask, (samples + 31) / 32)))
-      .key = number_of(next);
+  const VkSampleMask* kept = recorder.keep(mask, (samples + 31) / 32);
+  Command& command = recorder.add(next, Command::Kind::Setting, std::tuple(samples, kept));
+  command.key = number_of(next);
+  command.set = [kept](Device&, Bound& bound) {
+    bound.dynamic.masks_first_sample = kept != nullptr && (*kept & 1) == 0;
+  };
 }
 
 constexpr auto kIgnore = [](auto&&...) {};
@@ -265,8 +267,6 @@ std::vector<Hook> setting_hooks() {
           WG_SETTING_HOOK(vkCmdSetLineStippleEXT, 0, kIgnore),
           WG_SETTING_HOOK(vkCmdSetLogicOpEXT, 0, kIgnore),
           WG_SETTING_HOOK(vkCmdSetAlphaToOneEnableEXT, 0, kIgnore),
-          WG_SETTING_HOOK(vkCmdSetLineRasterizationModeEXT, 0, kIgnore),
-          WG_SETTING_HOOK(vkCmdSetLineStippleEnableEXT, 0, kIgnore),
           WG_SETTING_HOOK(vkCmdSetTessellationDomainOriginEXT, 0, kIgnore),
           WG_SETTING_HOOK(vkCmdSetColorBlendEnableEXT, 2, enable_blends),
           WG_SETTING_HOOK(vkCmdSetColorBlendEquationEXT, 2, set_equations),
@@ -274,6 +274,8 @@ std::vector<Hook> setting_hooks() {
           WG_SETTING_HOOK(vkCmdSetRasterizationSamplesEXT, 0, set_samples),
           WG_SETTING_HOOK(vkCmdSetColorWriteEnableEXT, 0, enable_writes),
           WG_HOOK(vkCmdSetSampleMaskEXT, set_sample_mask),
+          WG_FIELD_HOOK(vkCmdSetLineRasterizationModeEXT, line_mode),
+          WG_FIELD_HOOK(vkCmdSetLineStippleEnableEXT, has_stipple),
           WG_FIELD_HOOK(vkCmdSetLogicOpEnableEXT, has_logic),
           WG_FIELD_HOOK(vkCmdSetPolygonModeEXT, raster.polygonMode),
           WG_FIELD_HOOK(vkCmdSetDepthClampEnableEXT, raster.depthClampEnable),

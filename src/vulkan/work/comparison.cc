@@ -37,14 +37,23 @@ bool is_comparing() {
   return value != nullptr && *value != '\0';
 }
 
-bool Comparison::add(Match match) {
-  return ++counts_[static_cast<size_t>(match)] == 1 && match == Match::Different;
+bool Comparison::add(Match match, double distance) {
+  ++counts_[static_cast<size_t>(match)];
+  if (match != Match::Different || distance <= farthest_) return false;
+  farthest_ = distance;
+  return true;
+}
+
+void Comparison::keep_example(size_t index, const std::string& ours, const std::string& theirs) {
+  const std::string place = width_ == 0
+                                ? fmt::format("number {}", index)
+                                : fmt::format("pixel ({},{})", index % width_, index / width_);
+  example_ = fmt::format("; {} is {} here and {} there", place, ours, theirs);
 }
 
 void Comparison::count(size_t index, uint32_t ours, uint32_t theirs) {
-  if (!add(match_of(ours, theirs))) return;
-  first_difference_ =
-      fmt::format("; number {} is {:#010x} here and {:#010x} there", index, ours, theirs);
+  if (!add(match_of(ours, theirs), 0)) return;
+  keep_example(index, fmt::format("{:#010x}", ours), fmt::format("{:#010x}", theirs));
 }
 
 // sRGB is compared as it is stored.
@@ -57,21 +66,22 @@ void Comparison::count(size_t index, const Format& format, const Texel& ours,
   const Texel one = plain.decode(stored.data());
   const Texel other = plain.decode(theirs);
   bool is_close = !format.is_integer();
+  float distance = 0;
   for (size_t i = 0; i < one.size(); ++i) {
+    distance = std::max(distance, std::abs(real_of(one[i]) - real_of(other[i])));
     is_close &=
         are_close(real_of(one[i]), real_of(other[i]), is_depth ? kWordTolerance : kColourTolerance);
   }
-  if (!add(one == other ? Match::Same : is_close ? Match::Close : Match::Different)) return;
-  first_difference_ =
-      fmt::format("; number {} is {} here and {} there", index, plain.text(one), plain.text(other));
+  if (!add(one == other ? Match::Same : is_close ? Match::Close : Match::Different, distance))
+    return;
+  keep_example(index, plain.text(one), plain.text(other));
 }
 
 void Comparison::tell(const std::string& commands, const std::string& resource,
                       const char* unit) const {
   device_link().ask(wire::ShaderNote{
-      .text =
-          fmt::format("compared {}: {} has {} {} the same, {} close and {} different{}", commands,
-                      resource, counts_[0], unit, counts_[1], counts_[2], first_difference_)});
+      .text = fmt::format("compared {}: {} has {} {} the same, {} close and {} different{}",
+                          commands, resource, counts_[0], unit, counts_[1], counts_[2], example_)});
 }
 
 void compare_written(Snapshot& snapshot, const std::string& commands) {

@@ -33,6 +33,22 @@ uint64_t bytes_for(const ImageView& view) {
   return kHeaderBytes + texels * sizeof(Texel);
 }
 
+// Among the bytes of its resident.
+std::vector<Blank> blanks_of(const Blanks& blanks, const ImageView& view) {
+  std::vector<Blank> found;
+  uint64_t first = kHeaderBytes;
+  uint32_t level = 0;
+  for (const Stretch& stretch : stretches_of(view.image, view.range)) {
+    const uint64_t bytes = texels_in(view, level++) * sizeof(Texel);
+    const uint64_t layer_bytes = bytes / (stretch.end - stretch.begin);
+    for (const auto& [begin, end, resident] : blanks.within(stretch)) {
+      found.push_back({first + begin * layer_bytes, first + end * layer_bytes, resident});
+    }
+    first += bytes;
+  }
+  return found;
+}
+
 void write_headers(const ImageView& view, const Format& format, Resident& resident) {
   const auto [width, height, depth] = view.extent_of(0);
   ShaderImage header{resident.place.address + kHeaderBytes,
@@ -128,16 +144,27 @@ Resident& Snapshot::image_of(const VkDescriptorImageInfo& info, bool is_written,
   const VkImageAspectFlags aspect = view->range.aspectMask & -view->range.aspectMask;
   const Format format = Format::of(
       Format::is_compressed(view->format) ? VK_FORMAT_R32G32B32A32_SFLOAT : view->format, aspect);
-  Resident& resident = residents.get({view->serial, 0}, bytes_for(*view), "`" + name + "`'s image");
-  const std::span<Texel> texels = texels_of(resident);
   const Target* target = find_target ? find_target(*view) : nullptr;
-  bool is_filled = false;
+  const auto blanks = target != nullptr ? std::vector<Blank>() : blanks_of(device.blanks, *view);
+  Resident& resident =
+      residents.get({view->serial, 0}, bytes_for(*view), "`" + name + "`'s image", !blanks.empty());
+  const std::span<Texel> texels = texels_of(resident);
+  const auto fill_with = [&](const std::function<void()>& copy) {
+    refill(resident, blanks, [&] {
+      copy();
+      swizzle(view->components, format, texels);
+      write_headers(*view, format, resident);
+    });
+  };
   if (target != nullptr) {
     if (texels.size() != target->texels.size()) {
       throw Skip{"it reads other levels or layers together with one that it draws to"};
     }
-    is_filled = std::exchange(resident.version, target->version) != target->version;
-    for (size_t i = 0; is_filled && i < texels.size(); ++i) texels[i] = target->read(i, aspect);
+    if (std::exchange(resident.version, target->version) != target->version) {
+      fill_with([&] {
+        for (size_t i = 0; i < texels.size(); ++i) texels[i] = target->read(i, aspect);
+      });
+    }
     resident.source.clear();
   } else if (images_.emplace(view->serial, &resident).second) {
     std::vector<std::byte> source;
@@ -145,21 +172,24 @@ Resident& Snapshot::image_of(const VkDescriptorImageInfo& info, bool is_written,
       const std::span<const std::byte> bytes = reader.read(*view, info.imageLayout, aspect, level);
       source.insert(source.end(), bytes.begin(), bytes.end());
     }
-    is_filled = source.size() != resident.source.size() ||
-                std::memcmp(source.data(), resident.source.data(), source.size()) != 0;
-    if (is_filled) decode(format, source.data(), texels);
+    const bool is_current = resident.as_filled.empty() && source.size() == resident.source.size() &&
+                            std::memcmp(source.data(), resident.source.data(), source.size()) == 0;
+    if (!is_current) fill_with([&] { decode(format, source.data(), texels); });
     resident.source = std::move(source);
-  }
-  if (is_filled) {
-    swizzle(view->components, format, texels);
-    write_headers(*view, format, resident);
-    filled.push_back(resident.place);
   }
   if (is_written) {
     resident.source.clear();
     written_images[view->serial] = {*view, info.imageLayout, &resident, name};
   }
   return resident;
+}
+
+void Snapshot::note_written(VkImageView handle, uint64_t resident) {
+  const ImageView* view = device.views.get(handle);
+  if (view == nullptr) return;
+  for (const Stretch& level : stretches_of(view->image, view->range)) {
+    device.blanks.fill(level, resident);
+  }
 }
 
 Resident& Snapshot::image_of(VkBufferView handle, const std::string& name) {
@@ -194,6 +224,9 @@ Resident& Snapshot::sampler_of(VkSampler handle) {
   const Sampler own = known != nullptr ? *known : Sampler();
   if (!own.lack.empty()) throw Skip{"a sampler that " + own.lack + " is not supported"};
   const VkSamplerCreateInfo& info = own.info;
+  // Vulkan lets a driver's level of detail be rough. Where we know how, ours is the same.
+  const bool is_lavapipe = device.properties.vendorID == VK_VENDOR_ID_MESA &&
+                           device.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   const ir::Sampler sampler{
       .wrap = {wrap_of(info.addressModeU), wrap_of(info.addressModeV), wrap_of(info.addressModeW)},
       .is_normalised = info.unnormalizedCoordinates == 0,
@@ -202,6 +235,7 @@ Resident& Snapshot::sampler_of(VkSampler handle) {
       .blends_levels = info.mipmapMode == VK_SAMPLER_MIPMAP_MODE_LINEAR,
       .is_seamless = (info.flags & VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT) == 0,
       .is_exact = true,
+      .has_straight_logarithm = is_lavapipe,
       .comparison = info.compareEnable ? comparison_of(info.compareOp) : ir::Comparison::None,
       .anisotropy = static_cast<uint8_t>(info.anisotropyEnable ? info.maxAnisotropy : 1),
       .bias = info.mipLodBias,

@@ -209,6 +209,10 @@ std::span<const std::byte> Reader::read(const ImageView& view, VkImageLayout lay
   if (is_compressed && view.format != view.image.format) {
     throw Skip{"a view of a compressed image in another format is not supported"};
   }
+  const VkQueueFlags abilities = device_.families.at(device_.queue_families[queue_]).queueFlags;
+  if (is_compressed && (abilities & VK_QUEUE_GRAPHICS_BIT) == 0) {
+    throw Skip{"a compressed image can be read only on a queue that can draw"};
+  }
   const VkExtent3D extent = view.extent_of(level);
   const uint64_t layer_bytes =
       uint64_t{extent.width} * extent.height * extent.depth *

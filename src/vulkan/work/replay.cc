@@ -35,6 +35,10 @@ void flatten(const Recording& recording, std::vector<const Command*>& into) {
   }
 }
 
+void note_fills(Device& device, const Command& command) {
+  for (const Stretch& stretch : command.fills) device.blanks.fill(stretch);
+}
+
 bool allows(int64_t wanted, uint32_t number) {
   return wanted == ShaderAim::kAny || wanted == number;
 }
@@ -77,6 +81,13 @@ bool may_want(const ShaderAim& aim, const Device& device, const Recording& recor
 void pass_over(Device& device, const Recording& recording, const std::string& why) {
   device.draws += recording.draws;
   device.dispatches += recording.dispatches;
+  if (recording.pipelines.empty() && recording.obstacle.empty()) {
+    std::vector<const Command*> commands;
+    flatten(recording, commands);
+    for (const Command* command : commands) note_fills(device, *command);
+  } else {
+    device.blanks.fill_everything();
+  }
   if (why.empty()) return;
   if (recording.has_unknown_work) device_link().note_skipped("some work, because " + why);
   for (const auto& pipeline : recording.pipelines) {
@@ -112,6 +123,7 @@ void Replay::hand_on(const Command& command) {
     for (const Command* setting : settings_) setting->record(reader_.commands());
   }
   command.record(reader_.commands());
+  note_fills(device_, command);
   if (command.kind == Kind::BeginQuery) ++open_queries_;
   if (command.kind == Kind::EndQuery) --open_queries_;
   if (command.kind != Kind::Setting) return;
@@ -123,8 +135,10 @@ void Replay::hand_on(const Command& command) {
 void Replay::dispatch(const Command& command) {
   const BindPoint& point = bound_.points[VK_PIPELINE_BIND_POINT_COMPUTE];
   const uint32_t number = device_.dispatches++;
-  if (!point.pipeline || !wants(aim_, *point.pipeline, device_.frame, number))
+  if (!point.pipeline || !wants(aim_, *point.pipeline, device_.frame, number)) {
+    device_.blanks.fill_everything();
     return hand_on(command);
+  }
   const Pipeline& pipeline = *point.pipeline;
   Snapshot snapshot(device_, reader_, aim_);
   try {
@@ -145,6 +159,7 @@ void Replay::dispatch(const Command& command) {
   } catch (const Skip& skip) {
     device_link().note_skipped(
         fmt::format("dispatches of {}, because {}", pipeline.name(), skip.why));
+    device_.blanks.fill_everything();
     return hand_on(command);
   }
   hand_on(command);

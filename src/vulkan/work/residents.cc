@@ -14,9 +14,9 @@ constexpr uint64_t kPageBytes = 4096;
 
 }  // namespace
 
-Resident& Residents::get(Key key, uint64_t size, const std::string& name) {
+Resident& Residents::get(Key key, uint64_t size, const std::string& name, bool is_blank) {
   if (const auto found = all_.find({key, size}); found != all_.end()) return found->second;
-  const wire::SharedBytes place = device_link().ask(wire::AllocateResource{size, name});
+  const wire::SharedBytes place = device_link().ask(wire::AllocateResource{size, name, is_blank});
   std::byte* bytes = place.address != 0 ? device_link().map(place) : nullptr;
   if (bytes == nullptr) throw Skip{"there is no room for a copy of " + name};
   total_bytes_ += size;

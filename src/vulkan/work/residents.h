@@ -17,6 +17,8 @@ struct Resident {
   // Whoever fills it may use these to tell whether it is up to date.
   uint64_t version = 0;
   std::vector<std::byte> source;
+  // While some of its bytes may be unwritten to a checker: all of them, as they were last filled.
+  std::vector<std::byte> as_filled;
 };
 
 class Residents {
@@ -34,8 +36,10 @@ class Residents {
   Residents(const Residents&) = delete;
   ~Residents() { clear(); }
 
-  // A new one has that name, and is all zero. Throws Skip if there is no room.
-  [[nodiscard]] Resident& get(Key key, uint64_t size, const std::string& name);
+  // A new one has that name, and is all zero. To a checker, a blank one is unwritten until it is
+  // given. Throws Skip if there is no room.
+  [[nodiscard]] Resident& get(Key key, uint64_t size, const std::string& name,
+                              bool is_blank = false);
   // Frees them all if they have grown large. None may be in use.
   void trim();
   [[nodiscard]] uint64_t new_version() { return ++last_version_; }

@@ -51,6 +51,11 @@ class Binder {
     return reinterpret_cast<wire::ResourceSlot*>(&request_.arguments[resource.offset])[element];
   }
 
+  // As in Blank. A driver's draw may cover other pixels than ours, and so write other bytes.
+  [[nodiscard]] uint64_t writer(const Resident& resident) const {
+    return run_.outputs ? 0 : resident.place.address;
+  }
+
   wire::ResourceSlot copy_of(std::span<const std::byte> bytes, uint64_t own,
                              const std::string& name) {
     if (bytes.empty()) return {};
@@ -113,8 +118,8 @@ class Binder {
     own.first = image.place.address;
     if (!resource.is_written) return;
     request_.taken.push_back(image.place);
-    if (!has_texels) return;
-    afterwards_.emplace_back([this, descriptor, &image, &resource] {
+    afterwards_.emplace_back([this, descriptor, has_texels, &image, &resource] {
+      if (!has_texels) return snapshot_.note_written(descriptor.image.imageView, writer(image));
       snapshot_.take_back(descriptor.texels, image, "`" + resource.name + "`'s buffer");
     });
   }
@@ -156,8 +161,9 @@ class Binder {
       }
       if (!is_written) continue;
       request_.taken.push_back(resident.place);
-      afterwards_.emplace_back(
-          [this, whole, &resident, name] { snapshot_.take_back(whole, resident.bytes, name); });
+      afterwards_.emplace_back([this, whole, &resident, name] {
+        snapshot_.take_back(whole, resident.bytes, name, writer(resident));
+      });
     }
   }
 

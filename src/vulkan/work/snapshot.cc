@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 
 #include "vulkan/device_link.h"
@@ -53,19 +54,52 @@ std::span<std::byte> Snapshot::bytes_of(Range range) {
 
 Resident& Snapshot::resident_of(const Range& range, const std::string& name) {
   const std::span<const std::byte> bytes = bytes_of(range);
+  const Buffer& buffer = device.buffers[range.buffer];
+  const std::vector<Blank> blanks =
+      device.blanks.within(stretch_of(buffer, range.offset, range.size));
   Resident& resident =
-      residents.get({device.buffers[range.buffer].serial, range.offset}, bytes.size(), name);
+      residents.get({buffer.serial, range.offset}, bytes.size(), name, !blanks.empty());
   const uint64_t version = buffers_[range.buffer].version;
   if (std::exchange(resident.version, version) != version) {
-    std::ranges::copy(bytes, resident.bytes.begin());
-    filled.push_back(resident.place);
+    refill(resident, blanks, [&] { std::ranges::copy(bytes, resident.bytes.begin()); });
   }
   return resident;
 }
 
+void Snapshot::refill(Resident& resident, const std::vector<Blank>& blanks,
+                      const std::function<void()>& copy) {
+  const auto copy_if_blank = [&] {
+    return std::vector(resident.bytes.begin(),
+                       blanks.empty() ? resident.bytes.begin() : resident.bytes.end());
+  };
+  const std::vector<std::byte> ours = copy_if_blank();
+  copy();
+  const std::vector<std::byte> before = std::exchange(resident.as_filled, copy_if_blank());
+  // Rounding or a race may have made the driver's dispatch write where ours did not.
+  const auto has_more = [&](const Blank& blank) {
+    for (uint64_t at = blank.begin; at + sizeof(uint32_t) <= blank.end; at += sizeof(uint32_t)) {
+      const auto is_changed = [&](std::span<const std::byte> later) {
+        return std::memcmp(&before[at], &later[at], sizeof(uint32_t)) != 0;
+      };
+      if (is_changed(resident.bytes) && !is_changed(ours)) return true;
+    }
+    return false;
+  };
+  const uint64_t address = resident.place.address;
+  uint64_t from = 0;
+  for (const Blank& blank : blanks) {
+    if (blank.resident != 0 && (blank.resident != address || before.empty() || has_more(blank)))
+      continue;
+    filled.push_back({address + from, blank.begin - from});
+    from = blank.end;
+  }
+  filled.push_back({address + from, resident.place.size - from});
+}
+
 void Snapshot::take_back(const Range& range, std::span<const std::byte> bytes,
-                         const std::string& name) {
+                         const std::string& name, uint64_t resident) {
   std::ranges::copy(bytes, bytes_of(range).begin());
+  device.blanks.fill(stretch_of(device.buffers[range.buffer], range.offset, range.size), resident);
   buffers_[range.buffer].version = residents.new_version();
   written_buffers.emplace(range, name);
 }

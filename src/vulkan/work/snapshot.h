@@ -37,14 +37,17 @@ class Snapshot {
   [[nodiscard]] std::span<std::byte> bytes_of(Range range);
   // The range may not be empty.
   [[nodiscard]] Resident& resident_of(const Range& range, const std::string& name);
-  // Takes over what a shader has left in that resident.
-  void take_back(const Range& range, std::span<const std::byte> bytes, const std::string& name);
+  // Takes over what a shader has left there. `resident` is as in Blank.
+  void take_back(const Range& range, std::span<const std::byte> bytes, const std::string& name,
+                 uint64_t resident = 0);
 
   // In images.cc. Each starts with a wire::ShaderImage. For a handle that names nothing there is
   // one texel of zero.
   [[nodiscard]] Resident& image_of(const VkDescriptorImageInfo& info, bool is_written,
                                    const std::string& name);
   [[nodiscard]] Resident& image_of(VkBufferView handle, const std::string& name);
+  // `resident` is as in Blank.
+  void note_written(VkImageView handle, uint64_t resident);
   void take_back(VkBufferView handle, const Resident& image, const std::string& name);
   [[nodiscard]] Resident& sampler_of(VkSampler handle);
   [[nodiscard]] static std::span<Texel> texels_of(const Resident& image);
@@ -66,6 +69,9 @@ class Snapshot {
     uint64_t version = 0;
   };
 
+  // Lets `copy` bring it up to date, and adds to `filled` all but its blanks, which count bytes.
+  void refill(Resident& resident, const std::vector<Blank>& blanks,
+              const std::function<void()>& copy);
   [[nodiscard]] Resident& no_image();
 
   std::map<VkBuffer, Copy> buffers_;
