@@ -1,6 +1,7 @@
 #include "report/finding.h"
 
 #include <algorithm>
+#include <span>
 
 #include "report/frames.h"
 
@@ -11,7 +12,9 @@ static_assert(kRoleNames.size() == static_cast<size_t>(Role::Launch) + 1);
 
 std::string identity_of(const Place& place, const Finding& finding) {
   std::string identity;
-  for (const Frame& frame : place.frames) {
+  // What a library does inside one of the programmer's calls is all one place.
+  const size_t first = std::ranges::any_of(place.frames, is_users) ? blamed_frame(place.frames) : 0;
+  for (const Frame& frame : std::span(place.frames).subspan(first)) {
     identity += frame.function + '\0' + frame.file + '\0' + std::to_string(frame.line) + '\0';
   }
   // A whole function may hold several bugs, so without lines anything else has to tell them apart.

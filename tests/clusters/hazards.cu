@@ -24,7 +24,8 @@ enum Slip {
   kMisaligned,
   kOddSize,
   kNoFence,
-  kOneTooLate
+  kOneTooLate,
+  kWrongParity
 };
 
 // Each block writes to the next one's memory, and reads what it was given.
@@ -80,7 +81,7 @@ __global__ void pipeline(const int* in, int* out, Slip slip) {
   for (int round = 0; round < (slip == kTwoHalves ? 1 : 6); ++round) {
     const int stage = round % 2;
     if (threadIdx.x == 32) {
-      wait(empty + stage, round / 2 % 2 ^ 1);
+      wait(empty + stage, round / 2 % 2 ^ (slip != kWrongParity));  // stage_free
       arrive_expecting(full + stage, slip == kTooMany                        ? 256
                                      : slip == kTooFew || slip == kTwoHalves ? 64
                                                                              : 128);
@@ -173,6 +174,81 @@ __global__ void relay(int* out, int rounds) {
   out[blockIdx.x / cluster.num_blocks() * 32 + threadIdx.x] = inbox[threadIdx.x];
 }
 
+__global__ void hand_over(int* out, int parity) {
+  __shared__ int value;
+  __shared__ uint64_t ready;
+  if (threadIdx.x == 0) init(&ready, 1);
+  __syncthreads();
+  if (threadIdx.x == 0) wait(&ready, parity), *out = value;  // handed_read
+  if (threadIdx.x == 32) value = parity;                     // handed_write
+  if (parity == 1) __syncthreads();                          // Or the wait could come too late.
+  if (threadIdx.x == 32) arrive_in(&ready, 0);
+}
+
+SCENARIO(fine_hand_over) { hand_over<<<1, 64>>>(unwritten<int>(1), 0); }
+SCENARIO(hand_over_with_wrong_parity) { hand_over<<<1, 64>>>(unwritten<int>(1), 1); }
+
+// Doubles tiles of 32 in place. They start at element 1, so each load is rounded out to 16 bytes.
+__global__ void double_tiles(int* data, int shift, int rounds) {
+  __shared__ alignas(16) int tile[36];
+  __shared__ uint64_t full;
+  if (threadIdx.x == 0) init(&full, 1);
+  for (int round = 0; round < rounds; ++round) {
+    int* start = data + 32 * (blockIdx.x + round * gridDim.x);
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      arrive_expecting(&full, sizeof tile);
+      load_bulk(tile, start, sizeof tile, &full);  // rounded_load
+    }
+    wait(&full, round % 2);
+    start[1 + threadIdx.x + shift] = 2 * tile[1 + threadIdx.x];  // rounded_store
+  }
+}
+
+SCENARIO(in_place) { double_tiles<<<4, 32>>>(filled(260, 1), 0, 2); }
+SCENARIO(shifted_up) { double_tiles<<<4, 32>>>(filled(260, 1), 1, 2); }
+SCENARIO(shifted_down) { double_tiles<<<4, 32>>>(filled(260, 1), -1, 1); }
+
+// A block writes a row, and loads it with a bulk copy.
+__global__ void reload(int* row, Slip slip) {
+  __shared__ alignas(16) int tile[32];
+  __shared__ uint64_t full;
+  if (threadIdx.x == 0) init(&full, 1);
+  row[threadIdx.x] = 1;  // row_write
+  if (slip == kNoFence) asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  if (slip != kNoFence) asm volatile("fence.proxy.async.global;" ::: "memory");
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  arrive_expecting(&full, sizeof tile);
+  load_bulk(tile, row, sizeof tile, &full);  // row_load
+  wait(&full, 0);
+}
+
+SCENARIO(fine_reload) { reload<<<1, 32>>>(unwritten<int>(32), kNone); }
+SCENARIO(reload_with_no_fence) { reload<<<1, 32>>>(unwritten<int>(32), kNoFence); }
+
+// Clusters of two count in global memory. The first `narrow` blocks use the scope of a cluster.
+__global__ void count(int* counters, int step, int narrow) {
+  int* own = counters + blockIdx.x / 2 * step;
+  if (blockIdx.x < narrow) asm volatile("red.cluster.add.s32 [%0], 1;" ::"l"(own));  // count_add
+  if (blockIdx.x >= narrow) atomicAdd(own, 1);                                       // count_wide
+}
+
+SCENARIO(fine_count) { launch(count, 6, 32, 2, filled(3, 0), 1, 6); }
+SCENARIO(count_in_one_place) { launch(count, 6, 32, 2, filled(3, 0), 0, 6); }
+SCENARIO(count_with_two_scopes) { launch(count, 6, 32, 2, filled(3, 0), 0, 2); }
+
+__global__ void pass_on(volatile int* flag, int* value) {
+  if (blockIdx.x == 0) *value = 1;
+  while (blockIdx.x == 2 && *flag == 0) {
+  }
+  asm volatile("fence.acq_rel.cluster;" ::: "memory");
+  if (blockIdx.x == 0) *flag = 1;
+  if (blockIdx.x == 2) ++*value;
+}
+
+SCENARIO(narrow_fences) { launch(pass_on, 4, 1, 2, filled(1, 0), filled(1, 0)); }
+
 SCENARIO(fine_relay) {
   int* out = unwritten<int>(12 * 32);
   launch(relay, 36, 32, 3, out, 20);
@@ -227,6 +303,7 @@ SCENARIO(pipeline_expects_one_of_two) { run_pipeline(kTwoHalves); }
 SCENARIO(pipeline_released_early) { run_pipeline(kNoRelease); }
 SCENARIO(pipeline_expects_too_many) { run_pipeline(kTooMany); }
 SCENARIO(pipeline_expects_too_few) { run_pipeline(kTooFew); }
+SCENARIO(pipeline_with_wrong_parity) { run_pipeline(kWrongParity); }
 SCENARIO(pipeline_misaligned) { run_pipeline(kMisaligned); }
 SCENARIO(pipeline_odd_size) { run_pipeline(kOddSize); }
 SCENARIO(pipeline_past_end) { run_pipeline(kPastEnd); }

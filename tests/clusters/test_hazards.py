@@ -27,6 +27,11 @@ MISTAKES = {
     "pipeline_released_early": ("race", "bulk write", "stage_load stage_read"),
     "pipeline_expects_too_many": ("hang", "awaits 128 more bytes", "stage_wait"),
     "pipeline_expects_too_few": ("hang", "64 more bytes than it was told", "stage_wait"),
+    "pipeline_with_wrong_parity": ("hang", "parity: 1 would let it pass", "stage_free"),
+    "hand_over_with_wrong_parity": ("race", "check the parity", "handed_write handed_read"),
+    "reload_with_no_fence": ("race", "no proxy fence", "row_write row_load"),
+    "count_in_one_place": ("race", "with a scope of one cluster", "count_add"),
+    "count_with_two_scopes": ("race", "with a scope of one cluster", "count_add count_wide"),
     "pipeline_misaligned": ("misaligned", "no multiple of 16", "stage_load"),
     "pipeline_odd_size": ("api", "120 bytes, is no multiple of 16", "stage_load"),
     "pipeline_past_end": ("out-of-bounds", "read of 16 bytes, just past the end", "stage_load"),
@@ -55,7 +60,8 @@ def test_mistake_is_named_at_its_lines(warpglass, build, scenario, schedule):
     lines = set().union(*(marked_lines(SOURCE, marker) for marker in markers.split()))
     assert any(
         finding["kind"] == kind
-        and words in "\n".join([finding["message"], *finding.get("notes", [])])
+        and words
+        in "\n".join([finding["message"], *finding.get("notes", []), finding.get("help", "")])
         and lines <= named_lines(finding, SOURCE)
         for finding in done.findings
     ), done.stderr
@@ -66,6 +72,27 @@ def test_mistake_is_named_at_its_lines(warpglass, build, scenario, schedule):
 def test_correct_kernel_is_quiet(warpglass, build, scenario, schedule):
     done = warpglass.check(build(SOURCE.name), scenario, options=[schedule])
     assert (done.findings, done.returncode) == ([], 0), done.stderr
+
+
+@SCHEDULES
+@pytest.mark.parametrize(
+    ("scenario", "severity"),
+    [("in_place", "warning"), ("shifted_up", "error"), ("shifted_down", "error")],
+)
+def test_race_with_a_bulk_load_is_an_error_if_the_bytes_are_read(
+    warpglass, build, scenario, severity, schedule
+):
+    done = warpglass.check(build(SOURCE.name), scenario, options=[schedule])
+    [race] = done.findings
+    assert (race["severity"], done.returncode) == (severity, severity == "error"), done.stderr
+    lines = marked_lines(SOURCE, "rounded_load") | marked_lines(SOURCE, "rounded_store")
+    assert lines <= named_lines(race, SOURCE)
+
+
+def test_summary_owns_up_to_fences_of_a_clusters_scope(warpglass, build):
+    words = "not checked: races between clusters that only fences"
+    assert words in warpglass.check(build(SOURCE.name), "narrow_fences").stderr
+    assert words not in warpglass.check(build(SOURCE.name), "fine_count").stderr
 
 
 @pytest.mark.parametrize("compiling", ["off", "always"])

@@ -61,6 +61,11 @@ __global__ void in_step(int* out) {
   out[threadIdx.x] = sums[threadIdx.x];
 }
 
+__global__ void push(int* out) {
+  out[1 + threadIdx.x] = out[0];  // push
+  out[0] = threadIdx.x;
+}
+
 int main(int /*count*/, char** words) {
   const std::string name = words[1];
   int* out = nullptr;
@@ -74,6 +79,7 @@ int main(int /*count*/, char** words) {
   if (name == "passed_by") passed_by<<<1, 64>>>(out);
   if (name == "tally") tally<<<1, 64>>>(out);
   if (name == "in_step") in_step<<<1, 32>>>(out);
+  if (name == "push") push<<<1, 64>>>(out);
   cudaMemcpy(results, out, used * sizeof(int), cudaMemcpyDeviceToHost);
   cudaFree(out);
 }

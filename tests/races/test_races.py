@@ -36,7 +36,7 @@ RACES = [
     (THREADS, "three_of_four", "of shared `quad"),
     (THREADS, "first_holder", "with no fence to order them"),
     (THREADS, "claim_and_fill", "with no fence to order them"),
-    (STREAMS, "interleaved", "write and write of"),
+    (STREAMS, "interleaved", "two writes of"),
     (STREAMS, "long_ago", "write and read of"),
     (STREAMS, "default_stream", "the default stream"),
     (STREAMS, "upload", "write and read of"),
@@ -112,6 +112,14 @@ def test_common_mistakes_get_one_finding_with_their_own_fix(check):
     assert f"after line {max(marked_lines(HABITS, 'refill'))}" in refill["help"]
     assert "atomicAdd" in tally["help"]
     assert marked_lines(HABITS, "in_step") <= named_lines(in_step, HABITS)
+
+
+def test_a_read_and_a_write_by_each_thread_need_an_atomic_and_not_a_barrier(check):
+    findings = check(HABITS, "push").findings
+    (race,) = [
+        each for each in findings if marked_lines(HABITS, "push") <= named_lines(each, HABITS)
+    ]
+    assert "do both in one atomic" in race["help"]
 
 
 def test_a_race_across_a_barrier_that_one_thread_passes_by_says_so(check):

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "check/progress/lock_holders.h"
 #include "check/progress/loop_trace.h"
@@ -144,11 +146,26 @@ void explain_phase(const engine::MemoryObject& object, engine::Address address, 
   finding.notes.push_back(
       fmt::format("in block ({},{},{}) the phase of parity {} at offset {} of {} {}", place.x,
                   place.y, place.z, barrier.phase & 1, address - object.base, object.name, lacks));
-  if (bytes != 0 && pending == 0) {
+  if (bytes == 0 && pending == expected) {
+    finding.help = fmt::format(
+        "nobody has arrived in this phase, so check the wait's parity: {} would let it pass. It is "
+        "0 for the first phase and flips with each, and a wait for a buffer that starts out free "
+        "begins with 1. If it is right, see why the threads that are to arrive do not",
+        barrier.phase ^ 1);
+  } else if (bytes != 0 && pending == 0) {
     finding.help =
         "the bytes given to expect_tx must be all that the phase's copies bring; a tensor copy "
         "brings its whole box, even past the tensor's edge";
   }
+}
+
+// A lock may hold -1, whose bits are those of a NaN too.
+bool swaps_a_nan(const LaunchScene& launch, const Poll& poll) {
+  const ir::Instruction& access = launch.scene.sites.stack(poll.site).front().get();
+  if (access.combine != ir::Combine::CompareSwap || poll.value == -1) return false;
+  return ir::bytes_of(access.type) == sizeof(double)
+             ? std::isnan(std::bit_cast<double>(poll.value))
+             : std::isnan(std::bit_cast<float>(static_cast<int32_t>(poll.value)));
 }
 
 void add_pollers(const LaunchScene& launch, const Crowd& crowd, const LockHolders& locks,
@@ -171,6 +188,11 @@ void add_pollers(const LaunchScene& launch, const Crowd& crowd, const LockHolder
     finding.notes.push_back(text);
   }
   if (poll.is_phase_barrier && is_shared) explain_phase(object, poll.address, crowd, finding);
+  if (swaps_a_nan(launch, poll)) {
+    finding.notes.emplace_back("those are the bits of a NaN, which does not equal itself");
+    finding.help = "let the loop around atomicCAS compare the bits, as integers";
+    return;
+  }
   if (!poll.takes_lock || poll.value == 0) return;
   if (const auto holder = locks.find(poll.address, crowd.first.block)) {
     add_holder(launch, *holder, finding);

@@ -65,15 +65,14 @@ class DeviceMailboxes {
   std::array<Shard, 16> shards_;
 };
 
-// Loads that came before a block's barrier are over, and no store is made early. So a block that
-// then stores a relaxed flag lets another that polls overwrite what it read, with no fence. PTX's
-// model does not promise that, but CUB's in-place algorithms count on it. Thread-safe.
-class FinishedReads {
+// For each block, the time of the last event of some kind. Thread-safe.
+class Milestones {
  public:
-  void announce(uint32_t block, Time last_barrier) {
+  void announce(uint32_t block, Time time) {
     const std::lock_guard lock(mutex_);
-    before_[block] = last_barrier;
+    before_[block] = time;
   }
+  // Whether that block has had one since.
   [[nodiscard]] bool has(uint32_t block, Time time) {
     const std::lock_guard lock(mutex_);
     const auto found = before_.find(block);

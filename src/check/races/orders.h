@@ -15,7 +15,8 @@ namespace wg::check {
   return opcode >= ir::Opcode::CopyArrive && opcode <= ir::Opcode::PhaseTest;
 }
 
-// A cluster of several blocks is taken for the whole device, which can only hide a race.
+// A cluster of several blocks is taken for the whole device, which can only hide a race. See
+// RaceProbe::look_across_clusters.
 [[nodiscard]] inline Extent extent_of(const Step& step) {
   const ir::Scope scope = step.instruction().scope;
   const bool is_narrow =

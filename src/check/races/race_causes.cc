@@ -16,6 +16,11 @@ bool is_wide_tiles(const report::Place& place) {
   });
 }
 
+// Rather than behind a flag or a lock that is used wrongly.
+bool is_unsynchronised(const report::Finding& race) {
+  return std::ranges::count(race.places, report::Role::Wait, &report::Place::role) == 0;
+}
+
 // Each step of a warp-synchronous reduction races with the others, and one change mends them all.
 void add_step(report::Finding& first, const report::Finding& step) {
   constexpr size_t kMostPlaces = 12;
@@ -42,8 +47,12 @@ bool is_librarys_own(const Sites& sites, Site one, Site other, bool has_same_val
 std::vector<report::Finding> one_for_each_cause(Tally& races) {
   auto all = races.take_all();
   std::set<Site> in_errors;
+  std::set<Site> contended;  // Writes that race with themselves.
   for (const auto& [cause, race] : all) {
-    if (get<2>(cause) < kSameValue) in_errors.insert({get<0>(cause), get<1>(cause)});
+    const auto [one, other, sort] = cause;
+    if (sort < kSameValue) in_errors.insert({one, other});
+    if (sort <= kInOneBlock && one == other && race.places[1].role == report::Role::Write)
+      contended.insert(one);
   }
   std::vector<report::Finding> findings;
   std::map<std::pair<Site, Site>, size_t> by_sites;
@@ -56,6 +65,14 @@ std::vector<report::Finding> one_for_each_cause(Tally& races) {
                !in_step.try_emplace(race.memory->object, findings.size()).second) {
       add_step(findings[in_step[race.memory->object]], race);
     } else if (sort != kSameValue || !(in_errors.contains(one) || in_errors.contains(other))) {
+      // No barrier between the read and the write would mend those.
+      if (sort <= kInOneBlock && race.places[1].role == report::Role::Read &&
+          race.severity == report::Severity::Error && one != other &&
+          contended.contains(one) != contended.contains(other) && is_unsynchronised(race)) {
+        race.help =
+            "several threads read and then write this element: do both in one atomic, such as "
+            "atomicAdd or atomicCAS, or give each thread a place of its own";
+      }
       by_sites[{one, other}] = findings.size();
       findings.push_back(std::move(race));
     }

@@ -14,6 +14,7 @@ enum RaceSort : uint8_t {
   kStaleTexel,
   kInStep,  // Volatile accesses by lanes of one warp.
   kSameValue,
+  kUnread,       // With bytes that a bulk copy loads in vain.
   kLibrarysOwn,  // Not reported.
 };
 

@@ -56,6 +56,7 @@ class LaunchRaceChecker final : public LaunchChecker {
                         .early_trails = std::move(early_trails_)};
     Tally all;
     Tally misuses;
+    bool has_widened_fence = false;
     for (const std::unique_ptr<RaceProbe>& probe : probes_) {
       all.take(probe->tally);
       misuses.take(probe->misuses);
@@ -67,9 +68,10 @@ class LaunchRaceChecker final : public LaunchChecker {
       }
       footprint.has_released |= probe->has_released;
       footprint.has_polled |= probe->has_polled;
-      if (probe->has_widened_scope) {
+      has_widened_fence |= probe->has_widened_fence;
+      if (probe->has_global_maps) {
         launch.scene.sink.not_checked(
-            "races between clusters whose atomics have the scope of one cluster");
+            "races and proxy fences of the tensor maps that a kernel may write");
       }
       if (probe->is_past_limits) {
         launch.scene.sink.not_checked(
@@ -77,6 +79,11 @@ class LaunchRaceChecker final : public LaunchChecker {
             "kernels");
       }
     }
+    if (has_widened_fence && footprint.has_released && footprint.has_polled) {
+      launch.scene.sink.not_checked(
+          "races between clusters that only fences of one cluster's scope order");
+    }
+    judge_load_races(all);
     for (report::Finding& race : one_for_each_cause(all)) launch.report(std::move(race));
     misuses.flush(launch);
     parents_.compare(footprint);
@@ -85,6 +92,23 @@ class LaunchRaceChecker final : public LaunchChecker {
   }
 
  private:
+  void judge_load_races(Tally& tally) {
+    const LaunchScene& launch = races_.launch;
+    UnreadBytes unread;
+    for (const std::unique_ptr<RaceProbe>& probe : probes_) unread.merge(probe->unread_bytes);
+    for (const std::unique_ptr<RaceProbe>& probe : probes_) {
+      for (RaceProbe::LoadRace& load : probe->load_races) {
+        ThreadRace& race = load.race;
+        race.is_unread = is_unread(unread, load.copy, load.bytes);
+        const auto [one, other] = std::minmax(race.earlier.site, race.later.site);
+        tally.note({one, other, race.is_unread ? kUnread : load.sort}, load.count, [&] {
+          race.object = launch.scene.process.objects().find(race.address);
+          return describe(race, launch);
+        });
+      }
+    }
+  }
+
   LaunchRaces races_;
   StoreTargets& targets_;
   ChunkPool& pool_;

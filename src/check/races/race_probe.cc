@@ -6,7 +6,6 @@
 
 #include "check/races/orders.h"
 #include "check/races/parent_races.h"
-#include "check/races/race_report.h"
 #include "check/races/stale_texels.h"
 #include "check/races/stored_values.h"
 #include "check/races/write_turn.h"
@@ -99,6 +98,10 @@ RaceProbe::RaceProbe(LaunchRaces& shared, ChunkPool& pool)
       is_alone_(shared.launch.workers == 1),
       has_strict_volatile_(shared.launch.scene.options.strict_volatile),
       keeps_shared_past_(has_outsiders(shared.launch.launch)),
+      has_clusters_(shared.launch.launch.config().cluster.count() > 1 &&
+                    shared.launch.launch.config().clusters() > 1),
+      follows_loads_(shared.launch.launch.config().cluster.count() == 1 &&
+                     shared.launch.launch.kernel().may_run(Opcode::BulkCopy)),
       written_(shared.written),
       arena_(pool),
       global_(shared.shadow, arena_) {
@@ -131,7 +134,7 @@ void RaceProbe::on_block_start(engine::Block& block) {
   if (keeps_shared_past_) {
     state.agents = {};
     state.guests.clear();
-    state.proxy_fenced_at = 0;
+    state.proxy_fenced_at = state.global_proxy_fenced_at = 0;
   }
   state.cluster_phases = {};
   state.is_early = shared_.launch.launch.config().starts_early;
@@ -246,6 +249,8 @@ void RaceProbe::note_access(const Step& step, const engine::GangAccess& access,
 }
 
 void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
+  if (!visit.block.tiles.empty() && visit.pattern.manner.kind != AccessKind::Write)
+    visit.block.tiles.on_read(pieces);
   const bool is_in_cluster = visit.step.block().cluster.size > 1;
   const Line::Shortcut shortcut(visit.pattern.manner, visit.by);
   const uint32_t first_warp = visit.step.gang().first_warp;
@@ -268,10 +273,10 @@ void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
 void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
   const Manner manner = visit.pattern.manner;
   const bool is_sample = visit.step.instruction().opcode == Opcode::Sample;
-  if (visit.step.instruction().scope == ir::Scope::Cluster) {
-    const engine::LaunchConfig& config = shared_.launch.launch.config();
-    has_widened_scope |= config.cluster.count() > 1 && config.clusters() > 1;
-  }
+  if (has_clusters_ && visit.step.instruction().scope == ir::Scope::Cluster)
+    shared_.has_cluster_scope = true;
+  const bool minds_clusters =
+      has_clusters_ && manner.strength == Strength::Device && shared_.has_cluster_scope;
   for (const Piece& piece : visit.block.is_early ? pieces : pieces.first(0)) {
     early_marks_.mark(visit.pattern, piece.address, piece.bytes());
   }
@@ -285,7 +290,7 @@ void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
       }
       has_written_elsewhere = true;
     }
-    if (!is_sample && is_redundant(global_, piece, shortcut)) continue;
+    if (!is_sample && !minds_clusters && is_redundant(global_, piece, shortcut)) continue;
     for_each_record(piece, first_warp, visit.pattern, [&](Address address, const Record& record) {
       Line& line = global_.line_at(address);
       if (!is_alone_) line.lock();
@@ -294,6 +299,7 @@ void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
         tally.note({Site{one}, Site{other}, kStaleTexel}, 1,
                    [&] { return describe_stale_texel(shared_.launch, address, *write, record); });
       } else {
+        if (minds_clusters) look_across_clusters(visit, line, record);
         note_record(visit, piece, line, address, record);
       }
       line.unlock();
@@ -363,26 +369,33 @@ void RaceProbe::report(const Visit& visit, const Piece& piece, Address line, con
   const auto later = static_cast<Site>(record.site);
   const RaceSort sort = sort_of(visit, piece, record, race, has_same_value);
   if (sort == kLibrarysOwn) return;
-  const Tally::Cause cause{std::min(earlier, later), std::max(earlier, later), sort};
-  tally.note(cause, race.count, [&] {
+  const auto make_race = [&] {
     const bool is_bulk = record.block >= kFirstAgent;
-    const Address address =
-        (line + race.offset) & ~Address{is_bulk ? 0 : std::bit_ceil(piece.size) - 1U};
     const Epoch epoch{race.earlier.block, race.earlier_thread, race.earlier.time};
-    return describe(
-        {{earlier,
-          race.earlier.manner,
-          {shared_.agents.block_of(epoch.block), epoch.thread},
-          epoch.block >= kFirstAgent},
-         {later, record.manner, {visit.block.clocks.block(), race.later_thread}, is_bulk},
-         address,
-         piece.size,
-         nearest_object(visit.step.executor().launch, visit.step.block(), address, 0),
-         has_same_value,
-         visit.block.clocks.is_seen(epoch, race.later_thread),
-         visit.block.clocks.has_fenced({record.warp(), 1U << race.later_thread % kLanes}),
-         epoch.block == record.block ? visit.block.near_poll : visit.block.far_poll},
-        shared_.launch);
+    return ThreadRace{
+        .earlier = {earlier,
+                    race.earlier.manner,
+                    {shared_.agents.block_of(epoch.block), epoch.thread},
+                    epoch.block >= kFirstAgent},
+        .later = {later, record.manner, {visit.block.clocks.block(), race.later_thread}, is_bulk},
+        .address = (line + race.offset) & ~Address{is_bulk ? 0 : std::bit_ceil(piece.size) - 1U},
+        .size = piece.size,
+        .has_same_value = has_same_value,
+        .lacks_acquire = visit.block.clocks.is_seen(epoch, race.later_thread),
+        .has_fenced =
+            visit.block.clocks.has_fenced({record.warp(), 1U << race.later_thread % kLanes}),
+        .poll = epoch.block == record.block ? visit.block.near_poll : visit.block.far_poll};
+  };
+  const Record& read = record.manner.writes() ? race.earlier : record;
+  if (follows_loads_ && piece.space() == ir::Space::Global && read.block >= kFirstAgent &&
+      !read.manner.writes()) {
+    const Range bytes{line + race.offset, line + std::min(race.earlier.end, record.end)};
+    return load_races.push_back({make_race(), sort, race.count, {read.block, read.time}, bytes});
+  }
+  tally.note({std::min(earlier, later), std::max(earlier, later), sort}, race.count, [&] {
+    ThreadRace made = make_race();
+    made.object = nearest_object(visit.step.executor().launch, visit.step.block(), made.address, 0);
+    return describe(made, shared_.launch);
   });
 }
 

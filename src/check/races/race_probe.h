@@ -11,7 +11,9 @@
 #include "check/races/pending_copies.h"
 #include "check/races/phase_boxes.h"
 #include "check/races/race_causes.h"
+#include "check/races/race_report.h"
 #include "check/races/read_marks.h"
+#include "check/races/unread_bytes.h"
 #include "check/races/written_objects.h"
 #include "check/tally.h"
 
@@ -25,7 +27,13 @@ struct LaunchRaces {
   WrittenObjects written;
   GlobalShadow shadow;
   DeviceMailboxes mailboxes;
-  FinishedReads finished_reads;
+  // Loads that came before a block's barrier are over, and no store is made early. So a block that
+  // then stores a relaxed flag lets another that polls overwrite what it read, with no fence. PTX's
+  // model does not promise that, but CUB's in-place algorithms count on it.
+  Milestones finished_reads;
+  Milestones proxy_fences;  // Those that cover global memory.
+  // It has several clusters, and a global access has had the scope of one.
+  std::atomic<bool> has_cluster_scope = false;
   AgentRoll agents;
   std::atomic<uint32_t> next_span = 0;
   LaunchPoints* launch_points = nullptr;  // Null unless it may launch work.
@@ -50,7 +58,18 @@ class RaceProbe final : public Probe {
   bool has_released = false;
   bool has_polled = false;
   bool is_past_limits = false;
-  bool has_widened_scope = false;  // It took a cluster's atomics for the device's.
+  bool has_widened_fence = false;  // It took a cluster's fence for the device's.
+  bool has_global_maps = false;    // A tensor copy's map lay in global memory.
+  // Races with bulk loads, which are judged once the launch has ended.
+  struct LoadRace {
+    ThreadRace race;  // With no object.
+    RaceSort sort;
+    uint32_t count;
+    CopyId copy;
+    Range bytes;
+  };
+  std::vector<LoadRace> load_races;
+  UnreadBytes unread_bytes;
   // Reads of objects that the launch was not expected to write, and whether it did after all.
   [[nodiscard]] const ReadMarks& read_marks() const { return read_marks_; }
   bool has_written_elsewhere = false;
@@ -71,7 +90,9 @@ class RaceProbe final : public Probe {
     CopyAgents agents;
     ClusterGuests guests;
     std::array<Knowledge, 2> cluster_phases;  // The first block has them for its cluster.
+    LoadedTiles tiles;
     Time proxy_fenced_at = 0;
+    Time global_proxy_fenced_at = 0;
     bool is_early = false;  // None of its threads has waited for a kernel that it may overtake.
     uint32_t span = 0;
     // The last strong reads that could see a write of the same block, and of another.
@@ -107,12 +128,15 @@ class RaceProbe final : public Probe {
 
   // race_probe_clusters.cc
   SharedShadow& shadow_of(const Visit& visit, const engine::Piece& piece);
+  void look_across_clusters(const Visit& visit, const Line& line, const Record& access);
   void note_cluster_barrier(const Step& step, BlockState& block);
   void signal_phase(const Step& step, BlockState& block);
   void pass_phase(const Step& step, BlockState& block);
 
   // race_probe_copies.cc
   void note_copy(const Step& step, const engine::BulkCopy& copy, BlockState& block);
+  [[nodiscard]] bool lacks_proxy_fence(const Record& write, const engine::Piece& source,
+                                       uint32_t issuer, const BlockState& block);
   void look_for_proxy_fence(const Step& step, std::span<const engine::Piece> sources,
                             BlockState& block);
   void look_for_unawaited_copies(const BlockState& block);
@@ -122,6 +146,8 @@ class RaceProbe final : public Probe {
   const bool is_alone_;
   const bool has_strict_volatile_;
   const bool keeps_shared_past_;
+  const bool has_clusters_;   // Several, each of several blocks.
+  const bool follows_loads_;  // See unread_bytes.h.
   WrittenObjects written_;
   Arena arena_;
   GlobalShadow::Port global_;
@@ -130,6 +156,7 @@ class RaceProbe final : public Probe {
   std::vector<std::unique_ptr<BlockState>> blocks_;
   std::vector<Race> races_;
   std::map<std::tuple<Site, Site, bool>, bool> is_librarys_own_;  // The third: the values agree.
+  std::map<Site, bool> has_cluster_scope_;
   std::vector<engine::Piece> shortened_;
   uint32_t next_span_ = 0;
 };

@@ -17,6 +17,11 @@ uint32_t count_lanes(const engine::GangMask& lanes) {
   return count;
 }
 
+std::array<uint32_t, 3> cluster_of(const engine::LaunchConfig& config, uint32_t block) {
+  const engine::Dim3 place = config.grid.place_of(block);
+  return {place.x / config.cluster.x, place.y / config.cluster.y, place.z / config.cluster.z};
+}
+
 // Calls visit(lanes, address, barrier) for each group of the op's lanes that are at one barrier.
 template <typename Visit>
 void for_each_barrier(const Step& step, Visit visit) {
@@ -35,7 +40,8 @@ void for_each_barrier(const Step& step, Visit visit) {
 
 void RaceProbe::on_block_end(engine::Block& block) {
   if (!keeps_shared_past_) return;
-  const BlockState& state = *blocks_[block.slot];
+  BlockState& state = *blocks_[block.slot];
+  state.tiles.on_block_end(unread_bytes);
   look_for_unawaited_copies(state);
   state.guests.on_end(block, state.clocks, shared_.launch, misuses);
 }
@@ -55,6 +61,35 @@ SharedShadow& RaceProbe::shadow_of(const Visit& visit, const Piece& piece) {
                       own.phase + (own.arrived[warp] >> piece.lane & 1), address, is_signal},
                      visit.block.guests, *host, shared_.launch, misuses);
   return state.shared;
+}
+
+// Records take a cluster's scope for the device's. This adds the races which that hides.
+void RaceProbe::look_across_clusters(const Visit& visit, const Line& line, const Record& access) {
+  const auto is_narrow = [&](const Record& record) {
+    const auto [known, is_new] = has_cluster_scope_.try_emplace(static_cast<Site>(record.site));
+    if (is_new) {
+      const engine::CodePlace place = shared_.launch.scene.sites.stack(known->first).front();
+      known->second = place.get().scope == ir::Scope::Cluster;
+    }
+    return known->second;
+  };
+  const engine::LaunchConfig& config = shared_.launch.launch.config();
+  const BlockClocks& clocks = visit.block.clocks;
+  for (const Record& earlier : line.records()) {
+    const uint32_t offset = std::max(earlier.begin, access.begin);
+    if (offset >= std::min(earlier.end, access.end) ||
+        earlier.manner.strength != Strength::Device ||
+        !(earlier.manner.writes() || access.manner.writes()) ||
+        !(is_narrow(earlier) || is_narrow(access)) ||
+        cluster_of(config, shared_.agents.block_of(earlier.block)) ==
+            cluster_of(config, clocks.block())) {
+      continue;
+    }
+    const Epoch epoch{earlier.block, earlier.thread_at(offset), earlier.time};
+    const uint32_t thread = access.thread_at(offset);
+    if (!clocks.ordered(epoch, thread) && !clocks.is_seen(epoch, thread))
+      races_.push_back({earlier, offset, epoch.thread, thread, 1});
+  }
 }
 
 // No thread can arrive in a phase before it has waited for the last, so two of them are enough.

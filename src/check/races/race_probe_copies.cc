@@ -6,6 +6,7 @@
 #include "check/races/orders.h"
 #include "check/races/race_probe.h"
 #include "engine/cluster.h"
+#include "engine/per_lane.h"
 
 namespace wg::check {
 namespace {
@@ -73,6 +74,17 @@ void RaceProbe::note_copy(const Step& step, const BulkCopy& copy, BlockState& bl
       own.latest = {step.site(), {read.block, thread, read.time}};
   }
 
+  if (step.instruction().opcode == Opcode::TensorCopy) {
+    const auto map =
+        engine::read_lane<uint64_t>(step.cursor, step.op->slots[1], copy.warp, copy.lane);
+    has_global_maps |= engine::space_of(map) == ir::Space::Global && written_.may_hold(map);
+  } else if (follows_loads_ && !copy.barriers.empty()) {
+    for (const BulkCopy::Run& run : copy.runs) {
+      if (engine::space_of(run.from) == ir::Space::Global && written_.may_hold(run.from))
+        block.tiles.add({read.block, read.time}, run, unread_bytes);
+    }
+  }
+
   Visit visit{step, block, {block.clocks, block.span, arena_, races_}};
   const auto note = [&](const Record& pattern, std::span<const Piece> pieces) {
     if (pieces.empty()) return;
@@ -108,39 +120,55 @@ void RaceProbe::note_copy(const Step& step, const BulkCopy& copy, BlockState& bl
   block.clocks.tick();
 }
 
-// Any such fence in the block since the write will do, whichever thread ran it.
+// Any such fence in either block since the write will do, whichever thread ran it.
+bool RaceProbe::lacks_proxy_fence(const Record& write, const Piece& source, uint32_t issuer,
+                                  const BlockState& block) {
+  const uint32_t begin = source.address % kLineBytes;
+  if (!write.manner.writes() || write.block >= kFirstAgent || write.end <= begin ||
+      write.begin >= begin + source.size) {
+    return false;
+  }
+  const bool is_own = write.block == block.clocks.block();
+  if (source.space() == ir::Space::Shared) return is_own && write.time >= block.proxy_fenced_at;
+  // A write that nothing puts first is a race in any case.
+  const uint32_t writer = write.thread_at(std::max<uint32_t>(begin, write.begin));
+  if (!block.clocks.ordered({write.block, writer, write.time}, issuer)) return false;
+  if (is_own) return write.time >= block.global_proxy_fenced_at;
+  return block.global_proxy_fenced_at == 0 && !shared_.proxy_fences.has(write.block, write.time);
+}
+
 void RaceProbe::look_for_proxy_fence(const Step& step, std::span<const Piece> sources,
                                      BlockState& block) {
   for (const Piece& piece : sources) {
-    if (piece.space() != ir::Space::Shared) return;
-    const uint32_t begin = piece.address % kLineBytes;
-    for (const Record& record : block.shared.line_at(piece.address).records()) {
-      if (record.block != block.clocks.block() || !record.manner.writes() ||
-          record.time < block.proxy_fenced_at || record.end <= begin ||
-          record.begin >= begin + piece.size) {
-        continue;
-      }
-      const LaunchScene& launch = shared_.launch;
-      const auto written = static_cast<Site>(record.site);
-      return misuses.note({written, step.site(), 0}, 1, [&] {
-        const std::string name =
-            nearest_object(launch.launch.context(), step.block(), piece.address, 0).value().name;
-        report::Finding finding{
-            .kind = report::Kind::Race,
-            .severity = report::Severity::Warning,
-            .message =
-                fmt::format("a bulk copy reads {}, with no proxy fence since it was written", name),
-            .places = {launch.place(report::Role::Write, "write", written,
-                                    {record.block, record.thread}),
-                       launch.place(report::Role::Read, "bulk read", step.site(),
-                                    step.thread(piece.warp, piece.lane))},
-            .help =
-                "let the writers call cuda::ptx::fence_proxy_async(), or fence.proxy.async, before "
-                "the barrier; a copy may otherwise see older bytes"};
-        finding.memory = {"shared", name, piece.address, piece.size};
-        return finding;
-      });
-    }
+    const bool is_shared = piece.space() == ir::Space::Shared;
+    if (!is_shared && (piece.space() != ir::Space::Global || !written_.may_hold(piece.address)))
+      return;
+    Line& line = is_shared ? block.shared.line_at(piece.address) : global_.line_at(piece.address);
+    const std::lock_guard lock(line);
+    const engine::ThreadId issuer = step.thread(piece.warp, piece.lane);
+    const auto write = std::ranges::find_if(line.records(), [&](const Record& record) {
+      return lacks_proxy_fence(record, piece, issuer.thread, block);
+    });
+    if (write == line.records().end()) continue;
+    const LaunchScene& launch = shared_.launch;
+    const auto written = static_cast<Site>(write->site);
+    return misuses.note({written, step.site(), 0}, 1, [&] {
+      const std::string name = launch.scene.name_of(
+          nearest_object(launch.launch.context(), step.block(), piece.address, 0).value());
+      return report::Finding{
+          .kind = report::Kind::Race,
+          .severity = report::Severity::Warning,
+          .message =
+              fmt::format("a bulk copy reads {}, with no proxy fence since it was written", name),
+          .places = {launch.place(report::Role::Write, "write", written,
+                                  {write->block, write->thread}),
+                     launch.place(report::Role::Read, "bulk read", step.site(), issuer)},
+          .help =
+              "let the writers call cuda::ptx::fence_proxy_async(), or fence.proxy.async, before "
+              "the barrier; a copy may otherwise see older bytes",
+          .memory =
+              report::Memory{is_shared ? "shared" : "global", name, piece.address, piece.size}};
+    });
   }
 }
 
@@ -171,6 +199,9 @@ void RaceProbe::note_copy_ordering(const Step& step, BlockState& block) {
   if (opcode == Opcode::ProxyFence) {
     block.clocks.tick();
     if (step.instruction().space != ir::Space::Global) block.proxy_fenced_at = block.clocks.now();
+    if (step.instruction().space == ir::Space::Shared) return;
+    block.global_proxy_fenced_at = block.clocks.now();
+    shared_.proxy_fences.announce(block.clocks.block(), block.clocks.now());
     return;
   }
   for (auto& [thread, own] : block.agents.by_thread) {

@@ -99,6 +99,7 @@ void RaceProbe::note_ordering(const Step& step, BlockState& block) {
   const ir::Instruction& instruction = step.instruction();
   BlockClocks& clocks = block.clocks;
   if (instruction.opcode == Opcode::Fence) {
+    has_widened_fence |= has_clusters_ && instruction.scope == ir::Scope::Cluster;
     for_each_warp(step, [&](Lanes lanes, uint32_t /*warp*/) {
       if (acquires(instruction.order)) block.locks.on_acquire(lanes, extent_of(step));
       clocks.on_fence(lanes, extent_of(step), acquires(instruction.order),

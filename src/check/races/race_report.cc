@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "device/services/source_frames.h"
+#include "report/frames.h"
 
 namespace wg::check {
 namespace {
@@ -53,10 +54,7 @@ class Describer {
                        std::pair(!later_.manner.writes(), line(later_));
     const Side& first = swaps ? later_ : earlier_;
     const Side& second = swaps ? earlier_ : later_;
-    const std::string first_name = deed_of(first);
-    const std::string second_name = deed_of(second);
-    pair_ = first_name == second_name ? fmt::format("two {}s", first_name)
-                                      : fmt::format("{} and {}", first_name, second_name);
+    pair_ = pair_text(deed_of(first), deed_of(second));
     for (const Side* side : {&first, &second}) {
       finding_.places.push_back(
           launch_.place(role_of(side->manner), deed_of(*side), side->site, side->thread));
@@ -99,14 +97,12 @@ class Describer {
     return launch_.scene.sites.stack(side.site).front().get().combine == ir::Combine::CompareSwap;
   }
 
-  // The bulk loads of thrust::transform and cub::DeviceTransform.
-  [[nodiscard]] bool is_rounded_out(const Side& side) const {
-    if (!side.is_bulk || side.manner.writes()) return false;
-    const report::Place place = launch_.place(report::Role::Read, "", side.site);
-    return std::ranges::any_of(place.frames, [](const report::Frame& frame) {
-      return frame.function.starts_with("cub::") &&
-             frame.function.find("::transform::") != std::string::npos;
-    });
+  // Both are inside one call of the programmer's, as of a block-wide collective.
+  [[nodiscard]] bool is_within_library_call() const {
+    return line(earlier_) == line(later_) &&
+           std::ranges::all_of(finding_.places, [](const report::Place& place) {
+             return place.role != report::Role::Atomic && report::blamed_frame(place.frames) != 0;
+           });
   }
 
   void say(std::string_view why, std::string help) {
@@ -126,15 +122,22 @@ class Describer {
       say("before the copy has been waited for",
           "wait for the copy (__pipeline_wait_prior, or the barrier that it arrives at), and only "
           "then __syncthreads(); a barrier alone does not finish it");
+    } else if (earlier_.is_bulk && !is_shared_ && !in_one_block && race_.poll == Site::None) {
+      explain_between_blocks();
     } else if (earlier_.is_bulk) {
       explain_unfinished_copy();
     } else if (is_shared_ && !in_one_block && (!are_strong || later_.is_bulk)) {
       say("by blocks of one cluster, with nothing to order them",
           fmt::format("put cluster.sync() {}; __syncthreads() does not order blocks", between()));
+    } else if (later_.is_bulk && !in_one_block) {
+      explain_between_blocks();
     } else if (later_.is_bulk) {
       say("with nothing to order the first before the copy",
           "the thread that issues a copy must first wait, at a barrier, until the others are done "
           "with its bytes");
+    } else if (std::min(earlier_.manner.strength, later_.manner.strength) == Strength::Device) {
+      say("by different clusters, with a scope of one cluster",
+          "give both the scope of the device: .gpu in PTX, or cuda::thread_scope_device");
     } else if (are_strong) {
       say("by different blocks, with a scope of one block",
           "use the atomic with no _block in its name, or cuda::thread_scope_device");
@@ -178,6 +181,17 @@ class Describer {
       return say("by threads of one block, with nothing to order them",
                  "give each thread a place of its own, let one thread write, or use an atomic");
     }
+    if (is_shared_ && is_within_library_call()) {
+      return say("with no barrier between them",
+                 fmt::format("the call uses this memory until all of its threads have returned: "
+                             "put __syncthreads() after line {}, before it is used again",
+                             line(later_)));
+    }
+    if (is_shared_ && !in_one_warp && launch_.launch.kernel().may_run(ir::Opcode::PhaseTest)) {
+      finding_.notes.emplace_back(
+          "if an mbarrier is to order them, check the parity of its wait: one that names the phase "
+          "before the present one returns at once");
+    }
     if (const auto [first, last] = std::minmax({line(earlier_), line(later_)});
         has_barrier_between(first, last)) {
       return say("with no barrier between them",
@@ -202,7 +216,7 @@ class Describer {
   }
 
   void explain_between_blocks() {
-    const bool is_update = line(earlier_) == line(later_);
+    const bool is_update = line(earlier_) == line(later_) && earlier_.is_bulk == later_.is_bulk;
     say("by different blocks, with nothing to order them",
         is_update ? "use an atomic, or give each block a place of its own"
                   : "write to another buffer, or split the kernel in two; __syncthreads() does not "
@@ -228,14 +242,10 @@ class Describer {
       finding_.severity = report::Severity::Warning;
       finding_.notes = {"this is harmless if the value is only a first guess for atomicCAS"};
       finding_.help = "make the read a relaxed atomic load";
-    } else if (is_rounded_out(earlier_) || is_rounded_out(later_)) {
+    } else if (race_.is_unread) {
       finding_.severity = report::Severity::Warning;
-      finding_.notes = {
-          "CUB rounds each tile out to whole lines, and ignores the extra bytes; this is harmless "
-          "if the output is exactly the input"};
-      finding_.help =
-          "align the range to 128 bytes; if the output is the input shifted, write to another "
-          "buffer";
+      finding_.notes = {"this is harmless, since the block never reads those bytes of its copy"};
+      finding_.help = "align the range, so that the copy need not be rounded out";
     }
   }
 
@@ -262,6 +272,10 @@ std::string name_of(Manner manner) {
                     : manner.strength != Strength::Plain ? "atomic "
                                                          : "";
   return fmt::format("{}{}", how, manner.writes() ? "write" : "read");
+}
+
+std::string pair_text(const std::string& first, const std::string& second) {
+  return first == second ? fmt::format("two {}s", first) : fmt::format("{} and {}", first, second);
 }
 
 report::Role role_of(Manner manner) {

@@ -22,6 +22,7 @@ struct ThreadRace {
   bool has_same_value = false;  // Both are stores, and of the same bytes.
   bool lacks_acquire = false;   // The earlier was released to the later's thread.
   bool has_fenced = false;  // The later's thread has used fences or flags since its last barrier.
+  bool is_unread = false;   // One is a bulk load, whose block never reads those bytes.
   Site poll = Site::None;   // The last strong read in the later's block, if it made one.
 };
 
@@ -29,6 +30,8 @@ struct ThreadRace {
 
 // "write", "volatile read", "atomic update".
 [[nodiscard]] std::string name_of(Manner manner);
+// "write and read", "two writes".
+[[nodiscard]] std::string pair_text(const std::string& first, const std::string& second);
 [[nodiscard]] report::Role role_of(Manner manner);
 
 }  // namespace wg::check

@@ -61,9 +61,10 @@ void explain(report::Finding& finding, const std::string& name, const Footprint&
     finding.help = "first wait for that work, with cudaStreamSynchronize or cudaEventSynchronize";
     return;
   }
-  finding.message = fmt::format("{} and {} of {} in {} and {}, with nothing to order them",
-                                name_of(first_trail.manner), name_of(second_trail.manner), name,
-                                stream, second.operation->stream);
+  finding.message =
+      fmt::format("{} of {} in {} and {}, with nothing to order them",
+                  pair_text(name_of(first_trail.manner), name_of(second_trail.manner)), name,
+                  stream, second.operation->stream);
   finding.help =
       "record an event after the one that must come first, and make the other stream wait for it "
       "with cudaStreamWaitEvent";
@@ -71,6 +72,21 @@ void explain(report::Finding& finding, const std::string& name, const Footprint&
     finding.help =
         "make one node depend on the other; in a capture, record an event after the first, and "
         "make the other stream wait for it";
+  }
+  for (const Footprint* side : {&first, &second}) {
+    const auto& call = side->operation->call;
+    if (side->actor != Actor::Transfer || !call || side->operation->launcher ||
+        side->operation->stream != "the default stream" || call->function.ends_with("Async")) {
+      continue;
+    }
+    finding.notes.push_back(fmt::format(
+        "{} does not wait for a non-blocking stream, and may return before it has written device "
+        "memory",
+        call->function));
+    finding.help =
+        "use its Async form in the other stream, or wait for the first of the two with "
+        "cudaStreamSynchronize";
+    break;
   }
 }
 
@@ -183,8 +199,11 @@ void StreamRaces::report(const Conflict& conflict, const Footprint& later, uint6
         scene_.host_place(report::Role::Launch, "launched", *footprint->operation->call));
   }
   if (object) {
-    finding.notes.push_back(fmt::format("both touch bytes {} to {} of it",
-                                        range.begin - object->base, range.end - 1 - object->base));
+    const uint64_t first = range.begin - object->base;
+    const uint64_t last = range.end - 1 - object->base;
+    finding.notes.push_back(first == last
+                                ? fmt::format("both touch byte {} of it", first)
+                                : fmt::format("both touch bytes {} to {} of it", first, last));
     scene_.add_history(finding, object->base);
   }
   scene_.sink.add(std::move(finding));
