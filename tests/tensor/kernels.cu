@@ -26,7 +26,7 @@ __global__ void product(const half* a, const half* b, float* d, int stride, int 
   FragmentB right;
   Sums sums;
   wmma::fill_fragment(sums, 0);
-  wmma::load_matrix_sync(left, a + threadIdx.x * step, stride);  // overrun stride origins
+  wmma::load_matrix_sync(left, a + threadIdx.x * step, stride);  // overrun stride origins skew
   wmma::load_matrix_sync(right, b, 16);
   wmma::mma_sync(sums, left, right, sums);  // infinity multiply
   wmma::store_matrix_sync(d, sums, 16, wmma::mem_row_major);
@@ -40,8 +40,12 @@ static void multiply(const half* a, int stride = 16, int step = 0, int lanes = 3
 
 TWINS(overrun) { multiply(halves(planted ? 240 : 256, 1)); }
 TWINS(stride) { multiply(halves(512, 1), planted ? 20 : 24); }
+TWINS(skew) { multiply(halves(512, 1) + (planted ? 8 : 16)); }
 TWINS(origins) { multiply(halves(1024, 1), 16, planted ? 16 : 0); }
 TWINS(lanes) { multiply(halves(256, 1), 16, 0, planted ? 20 : 32); }
+SCENARIO(small_block) {
+  product<<<1, 16>>>(halves(256, 1), halves(256, 1), unwritten<float>(256), 16, 0, 32);
+}
 TWINS(infinity) {
   std::vector<half> a(256, __float2half(1));
   a[83] = INFINITY;
@@ -123,7 +127,7 @@ __device__ void start_product(float (&d)[4], const half* a, const half* b, int a
     return (in_shared(matrix) & 0x3ffff) >> 4 | 8ULL << 16 | 16ULL << 32;
   };
   asm volatile(
-      "{ .reg .pred p; setp.ne.s32 p, %6, 0; wgmma.fence.sync.aligned;\n"
+      "{ .reg .pred p; setp.ne.s32 p, %6, 0;\n"
       "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, %4, %5, p, 1, 1, 0, 0;\n"
       "wgmma.commit_group.sync.aligned; }"
       : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
@@ -144,7 +148,7 @@ __device__ void publish() {
   __syncthreads();
 }
 
-enum Bug { kNone, kRefill, kEarlySum, kDescriptor };
+enum Bug { kNone, kRefill, kEarlySum, kDescriptor, kProxy, kFence };
 
 // Two buffers of B take turns, and one product is always under way.
 template <Bug kBug>
@@ -157,9 +161,10 @@ __global__ void pipeline(float* out) {
 #pragma unroll
   for (int round = 0; round < 4; ++round) {
     half* stage = b[kBug == kRefill ? 0 : round % 2];
-    stage[threadIdx.x] = round;  // refill
-    publish();
-    start_product(d, left, stage, round);  // refill early_sum descriptor
+    stage[threadIdx.x] = round;  // refill proxy
+    kBug == kProxy&& round == 2 ? __syncthreads() : publish();
+    if (kBug != kFence) asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    start_product(d, left, stage, round);  // refill early_sum descriptor proxy fence
     wait_for<1>(d);
   }
   if (kBug != kEarlySum) wait_for<0>(d);
@@ -176,6 +181,8 @@ static void run_pipeline(bool planted, int threads = 128) {
 TWINS(refill) { run_pipeline<kRefill>(planted); }
 TWINS(early_sum) { run_pipeline<kEarlySum>(planted); }
 TWINS(descriptor) { run_pipeline<kDescriptor>(planted); }
+TWINS(proxy) { run_pipeline<kProxy>(planted); }
+TWINS(fence) { run_pipeline<kFence>(planted); }
 SCENARIO(half_a_warpgroup) { run_pipeline<kNone>(true, 64); }
 
 // As in CUTLASS's epilogues, every lane of the warp issues the store.

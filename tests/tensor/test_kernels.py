@@ -12,6 +12,7 @@ SOURCE = Path(__file__).with_name("kernels.cu")
 BUGS = {
     "overrun": ("out-of-bounds", "just past the end of the cudaMalloc allocation"),
     "stride": ("misaligned", "40 bytes apart"),
+    "skew": ("misaligned", "starts 16 bytes past a multiple of 32"),
     "origins": ("barrier", "different addresses"),
     "infinity": ("nan", "inf + -inf makes a NaN"),
     "padding": ("uninitialized", "a branch depends on unwritten bytes of shared `a`"),
@@ -20,6 +21,8 @@ BUGS = {
     "refill": ("race", "before the wgmma has been waited for"),
     "early_sum": ("race", "used before it has been waited for"),
     "descriptor": ("out-of-bounds", "just past the end of shared `a`"),
+    "proxy": ("race", "a wgmma reads shared `b`, with no proxy fence"),
+    "fence": ("race", "no wgmma.fence before it"),
 }
 
 
@@ -61,13 +64,12 @@ def test_lanes_may_issue_one_store_together(warpglass, program):
 
 
 def test_part_of_a_warp(warpglass, program):
-    errors = warpglass.check(program, "planted_lanes").errors
-    assert {error["message"] for error in errors} == {
-        "a matrix instruction needs its whole warp, and lacks lanes 20-31"
-    }
-    assert marked_lines(SOURCE, "multiply") <= set().union(
-        *(named_lines(error, SOURCE) for error in errors)
-    )
+    [error] = warpglass.check(program, "planted_lanes").errors
+    assert error["message"] == "a matrix instruction needs its whole warp, and lacks lanes 20-31"
+    assert marked_lines(SOURCE, "overrun") <= named_lines(error, SOURCE)
+    assert "by the warp's number" in error["help"]
+    [error] = warpglass.check(program, "small_block").errors
+    assert "give each block a multiple of 32 threads" in error["help"]
     assert "needs all 32 lanes, and has 20" in warpglass.run(program, "planted_lanes").stderr
 
 

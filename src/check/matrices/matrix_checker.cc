@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "check/matrices/group_fences.h"
 #include "check/matrices/pending_sums.h"
 #include "check/tally.h"
 #include "engine/kernel.h"
@@ -13,6 +14,9 @@ namespace {
 
 using ir::Opcode;
 using report::Role;
+
+// CUDA asks for this of a wmma matrix's address. An H100 needs only ir::kMatrixAlignment.
+constexpr uint64_t kPromisedAlignment = 32;
 
 class MatrixProbe final : public Probe {
  public:
@@ -27,10 +31,12 @@ class MatrixProbe final : public Probe {
 
   void on_block_start(engine::Block& block) override {
     if (block.slot >= blocks_.size()) blocks_.resize(block.slot + 1);
-    blocks_[block.slot].clear();
+    blocks_[block.slot].sums.clear();
+    blocks_[block.slot].fences.clear();
   }
 
   void before(const Step& step) override {
+    if (has_groups_) blocks_[step.block().slot].fences.before(step, launch_, tally);
     for (uint32_t warp = step.cursor.first; warp < step.cursor.end; ++warp) {
       if (step.cursor.active[warp] == 0) continue;
       if (step.instruction().opcode == Opcode::MatrixOrigin) check_origin(step, warp);
@@ -41,13 +47,18 @@ class MatrixProbe final : public Probe {
   Tally tally;
 
  private:
+  struct BlockGroups {
+    PendingSums sums;
+    GroupFences fences;
+  };
+
   report::Place place(const Step& step, uint32_t warp, Role role, std::string what) const {
     return launch_.place(role, std::move(what), step.site(),
                          step.thread(warp, std::countr_zero(step.cursor.active[warp])));
   }
 
   void check_sums(const Step& step, uint32_t warp) {
-    const Site product = blocks_[step.block().slot].before(step, warp);
+    const Site product = blocks_[step.block().slot].sums.before(step, warp);
     if (product == Site::None) return;
     tally.note({product, Site::None, 0}, 1, [&] {
       return report::Finding{
@@ -66,39 +77,51 @@ class MatrixProbe final : public Probe {
     const uint64_t* addresses = step.cursor.row<uint64_t>(step.op->slots[0], warp);
     const uint64_t* strides = step.cursor.row<uint64_t>(step.op->slots[1], warp);
     const uint32_t leader = std::countr_zero(step.cursor.active[warp]);
-    const uint64_t excess = addresses[leader] % ir::kMatrixAlignment;
+    const uint64_t excess = addresses[leader] % kPromisedAlignment;
     const auto unit = static_cast<uint64_t>(step.instruction().offset);
     bool agree = true;
     for (const uint32_t lane : engine::SetBits(step.cursor.active[warp])) {
       agree &= addresses[lane] == addresses[leader] && strides[lane] == strides[leader];
     }
     if (agree && excess == 0 && strides[leader] % unit == 0) return;
-    tally.note({step.site(), Site::None, agree ? 1 : 2}, 1, [&] {
-      report::Finding finding{.kind = agree ? report::Kind::Misaligned : report::Kind::Barrier,
-                              .places = {place(step, warp, Role::Instruction, "called")}};
-      if (!agree) {
-        finding.message = "the lanes of a warp give a matrix different addresses or strides";
-        finding.help =
-            "a warp loads or stores one matrix: compute its place from the warp's number";
-      } else {
-        finding.message =
-            excess != 0
-                ? fmt::format("a wmma matrix starts {} bytes past a multiple of {}", excess,
-                              ir::kMatrixAlignment)
-                : fmt::format(
-                      "the lines of a wmma matrix are {} bytes apart, which is no multiple of {}",
-                      strides[leader], unit);
-        finding.help =
-            "CUDA asks for an address that is a multiple of 32 bytes, and a leading dimension that "
-            "is one of 16; pad the matrix";
-      }
-      return finding;
-    });
+    const bool works = agree && excess % ir::kMatrixAlignment == 0 && strides[leader] % unit == 0;
+    tally.note(
+        {step.site(), Site::None,
+         works   ? 3
+         : agree ? 1
+                 : 2},
+        1, [&] {
+          report::Finding finding{.kind = agree ? report::Kind::Misaligned : report::Kind::Barrier,
+                                  .places = {place(step, warp, Role::Instruction, "called")}};
+          if (!agree) {
+            finding.message = "the lanes of a warp give a matrix different addresses or strides";
+            finding.help =
+                "a warp loads or stores one matrix: compute its place from the warp's number";
+          } else {
+            finding.message =
+                strides[leader] % unit == 0
+                    ? fmt::format("a wmma matrix starts {} bytes past a multiple of {}", excess,
+                                  kPromisedAlignment)
+                    : fmt::format(
+                          "the lines of a wmma matrix are {} bytes apart, which is no multiple of "
+                          "{}",
+                          strides[leader], unit);
+            finding.help =
+                "CUDA asks for an address that is a multiple of 32 bytes, and a leading dimension "
+                "that "
+                "is one of 16; pad the matrix";
+          }
+          if (works) {
+            finding.severity = report::Severity::Warning;
+            finding.notes = {"an H100 gives the right result all the same; another GPU need not"};
+          }
+          return finding;
+        });
   }
 
   const LaunchScene& launch_;
   const bool has_groups_;
-  std::vector<PendingSums> blocks_;
+  std::vector<BlockGroups> blocks_;
 };
 
 class LaunchMatrices final : public LaunchChecker {
@@ -120,6 +143,9 @@ class MatrixChecker final : public Checker {
   std::unique_ptr<LaunchChecker> on_launch(const LaunchScene& launch) override {
     const engine::Kernel& kernel = launch.launch.kernel();
     const bool has_rules = kernel.may_run(Opcode::MatrixOrigin) || MatrixProbe::has_groups(kernel);
+    if (launch.is_chosen && MatrixProbe::has_groups(kernel)) {
+      launch.scene.sink.not_checked("writes to a wgmma's registers after its wgmma.fence");
+    }
     return launch.is_chosen && has_rules ? std::make_unique<LaunchMatrices>(launch) : nullptr;
   }
 };

@@ -103,17 +103,27 @@ void WarpMasks::on_matrix_meeting(const engine::Block& block, const engine::Warp
   for (const auto& party : meeting.parties) lanes |= party.op == first.op ? party.lanes : 0;
   if (lanes == engine::kAllLanes) return;
   const Site site = sites.of(meeting.gang.frames[first.frame], first.op);
-  tally_.note({site, Site::None, 0}, 1, [&] {
+  // The same lanes are missing from the matrix instructions that follow, for the same reason.
+  tally_.note({Site::None, Site::None, lanes}, 1, [&] {
     const uint32_t warp = meeting.gang.first_warp + meeting.warp;
-    const bool are_gone = (meeting.gang.live[meeting.warp] & ~lanes) == 0;
-    return report::Finding{
+    const uint64_t threads = launch_.launch.config().block.count();
+    report::Finding finding{
         .kind = report::Kind::Barrier,
         .message = "a matrix instruction needs its whole warp, and lacks " + lanes_text(~lanes),
         .places = {launch_.place(report::Role::Barrier, "called", site,
                                  {block.rank, warp * engine::kLanes + std::countr_zero(lanes)})},
-        .notes = {are_gone ? "they have exited, or the block has no such threads"
-                           : "they took another way; a GPU may hang here"},
-        .help = "make the conditions around it the same for all lanes of a warp"};
+        .notes = {(meeting.gang.live[meeting.warp] & ~lanes) == 0
+                      ? "they have exited"
+                      : "they took another way; a GPU may hang here"},
+        .help =
+            "all 32 lanes work on one tile together: choose it, and test its bounds, by the "
+            "warp's number (threadIdx.x / 32) and not by the thread's"};
+    if (threads < (warp + 1) * engine::kLanes) {
+      finding.notes = {fmt::format("the block has {} threads, so this warp is not whole", threads)};
+      finding.help =
+          "all 32 lanes work on one tile together: give each block a multiple of 32 threads";
+    }
+    return finding;
   });
 }
 

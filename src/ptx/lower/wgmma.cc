@@ -140,7 +140,9 @@ void lower_wgmma(Statement& statement, Builder& builder) {
   if (!modifiers.take("wait_group")) {
     statement.require_operands(0);
     if (modifiers.take("commit_group")) return builder.emit({.opcode = Opcode::MatrixCommit});
-    return require(modifiers.take("fence"));
+    require(modifiers.take("fence"));
+    // It waits for nothing, and is there for checkers to see.
+    return builder.emit(Opcode::MatrixWait, Type::U32, {}, {Operand::immediate(~0U)});
   }
   statement.require_operands(1);
   const auto groups = static_cast<uint32_t>(constant_of(statement.operands[0], builder));
