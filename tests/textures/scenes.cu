@@ -197,6 +197,34 @@ SCENARIO(one_row) { paint<<<2, kWidth>>>(Picture().surface, 4, 0); }
 SCENARIO(texture_as_surface) { paint<<<1, 1>>>(Picture().texture); }
 SCENARIO(no_texture) { sample<<<1, 1>>>(0, unwritten<float>(1)); }
 
+SCENARIO(integers_as_floats) {
+  cudaResourceDesc resource = over(upload(ramp()), kCount);
+  resource.res.linear.desc = cudaCreateChannelDesc<unsigned char>();
+  fetch<<<1, kCount>>>(texture_of(resource), unwritten<float>(kCount));
+}
+
+__global__ void fetch_byte(cudaTextureObject_t texture, int* out) {
+  *out = tex1Dfetch<unsigned char>(texture, 0);  // fetch_byte
+}
+
+SCENARIO(floats_as_integers) {
+  cudaResourceDesc resource = over(upload(ramp()), kCount);
+  resource.res.linear.desc = cudaCreateChannelDesc<unsigned char>();
+  fetch_byte<<<1, 1>>>(texture_of(resource), unwritten<int>(1));
+  fetch_byte<<<1, 1>>>(texture_of(resource, {.readMode = cudaReadModeNormalizedFloat}),
+                       unwritten<int>(1));
+}
+
+SCENARIO(array_not_for_surfaces) {
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+  cudaArray_t array;
+  OK(cudaMallocArray(&array, &format, kWidth, kHeight));
+  const cudaResourceDesc resource = over(array);
+  cudaSurfaceObject_t surface;
+  OK(cudaCreateSurfaceObject(&surface, &resource));  // plain_array
+  cudaFreeArray(array);
+}
+
 SCENARIO(past_buffer) {
   fetch<<<1, kCount>>>(texture_of(over(upload(ramp()), kCount)), unwritten<float>(kCount), 2);
 }

@@ -1,6 +1,7 @@
 """Kernels with textures and surfaces under each command."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,8 @@ FAULTY = [
     ("counts_texels", "misaligned", "paint", "at offset 1 of the CUDA array"),
     ("texture_as_surface", "api", "paint creation", "a texture is used as a surface"),
     ("no_texture", "api", "sample", "its handle is 0"),
+    ("integers_as_floats", "api", "fetch", "that gives integers is fetched as floats"),
+    ("floats_as_integers", "api", "fetch_byte", "that gives floats is fetched as integers"),
     ("destroyed", "use-after-free", "sample creation destruction", "has been destroyed"),
     ("freed_array", "use-after-free", "sample array destructor", "the CUDA array"),
     ("copies_freed_array", "use-after-free", "late_copy array destructor", "has been freed"),
@@ -66,6 +69,14 @@ def test_faulty_scene_has_one_finding(warpglass, scenes, name, kind, markers, wo
         assert marked_lines(SCENES, marker) <= named_lines(finding, SCENES), marker
 
 
+def test_surface_on_an_array_without_the_flag_warns(warpglass, scenes):
+    checked = warpglass.check(scenes, "array_not_for_surfaces")
+    [warning] = checked.warnings
+    assert checked.returncode == 0 and "without cudaArraySurfaceLoadStore" in warning["message"]
+    assert marked_lines(SCENES, "plain_array") <= named_lines(warning, SCENES)
+    assert warpglass("prof", scenes, "array_not_for_surfaces").stdout == "done\n"
+
+
 @pytest.mark.parametrize(
     ("name", "words"),
     [("past_surface", "row 4 in a surface"), ("destroyed", "which has been destroyed")],
@@ -78,7 +89,9 @@ def test_fault_ends_an_unchecked_launch(warpglass, scenes, name, words):
 
 def test_profile_counts_texels(warpglass, scenes, tmp_path):
     saved = tmp_path / "profile.json"
-    assert warpglass("prof", "--json", saved, scenes, "surfaces").returncode == 0
+    done = warpglass("prof", "--json", saved, "--print-limit", "0", scenes, "surfaces")
+    [line] = marked_lines(SCENES, "paint")
+    assert re.search(rf" 4\.0+ .*scenes.cu:{line} ", done.stderr), done.stderr
     kernels = {
         each["short_name"]: each["counts"] for each in json.loads(saved.read_text())["kernels"]
     }

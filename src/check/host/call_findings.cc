@@ -195,6 +195,27 @@ void Explanation::of_fault(bool is_write) {
       "check the index against the allocation's size");
 }
 
+Finding misuse_finding(ProcessScene& scene, const std::string& function,
+                       const wire::Grounds& grounds, const device::HostCall* call) {
+  Finding finding;
+  if (call != nullptr) finding.places.push_back(scene.host_place(Role::Call, function, *call));
+  if (grounds.kind == Culprit::Argument) {
+    finding.severity = report::Severity::Warning;
+    finding.message = fmt::format("{} is given {}", function, grounds.text);
+    finding.notes = {"an H100 lets this pass; another GPU need not"};
+    return finding;
+  }
+  finding.kind = Kind::UseAfterFree;
+  finding.message = fmt::format(
+      "a graph's copy {} {} of a local variable whose function has returned",
+      grounds.kind == Culprit::Target ? "writes" : "reads", counted(grounds.size, "byte"));
+  finding.notes = {
+      "a graph keeps the address of the host's memory, and copies anew at each launch"};
+  finding.help = "keep the host's buffer for as long as the graph is launched";
+  finding.memory = {"host", "", grounds.address, grounds.size};
+  return finding;
+}
+
 }  // namespace
 
 Finding failure_finding(ProcessScene& scene, const wire::CallFailed& failure,
@@ -202,6 +223,7 @@ Finding failure_finding(ProcessScene& scene, const wire::CallFailed& failure,
   const auto& [error, grounds] = failure;
   const std::string function =
       call != nullptr && !call->function.empty() ? call->function : "a CUDA call";
+  if (error == cudaSuccess) return misuse_finding(scene, function, grounds, call);
   Finding finding{.api_function = function,
                   .api_error = is_drivers(function) ? driver_error_name(error) : error_name(error)};
   if (call != nullptr) {

@@ -5,7 +5,8 @@
 
 namespace wg::check {
 
-// `call` may be null.
+// `call` may be null. A failure with no error is a call that succeeds against CUDA's rules: by an
+// argument, or as the launch of a graph whose copy has an end in a dead frame of the stack.
 [[nodiscard]] report::Finding failure_finding(ProcessScene& scene, const wire::CallFailed& failure,
                                               const device::HostCall* call);
 

@@ -40,6 +40,7 @@ void FailedCalls::add(const wire::CallFailed& failure, const Call& call) {
   const std::string function = call ? call->function : "";
   if (is_answer(function, failure.error)) return;
   report::Finding finding = failure_finding(scene_, failure, call.get());
+  if (failure.error == cudaSuccess) return scene_.sink.add(std::move(finding));
   if (is_harmless(function, failure.error)) finding.severity = report::Severity::Warning;
   if (!may_be_a_try(function, failure.error)) return scene_.sink.add(std::move(finding));
   const auto [index, is_new] = indices_.try_emplace(call, attempts_.size());

@@ -1,11 +1,14 @@
 #include "check/images/image_checker.h"
 
+#include <fmt/core.h>
+
 #include <deque>
 
 #include "check/probe.h"
 #include "check/tally.h"
 #include "device/services/diagnosis.h"
 #include "engine/images/image_access.h"
+#include "engine/images/image_operands.h"
 #include "ir/image.h"
 
 namespace wg::check {
@@ -40,9 +43,17 @@ class ImageProbe final : public Probe {
     wants_before = kAccesses;
   }
 
-  // One op's strays are counted with the first of them.
   void before(const Step& step) override {
-    if (!ir::is_on_image(step.instruction().opcode) || !step.accesses[0].strays.any()) return;
+    if (!ir::is_on_image(step.instruction().opcode)) return;
+    if (step.accesses[0].strays.any()) note_strays(step);
+    if (step.instruction().opcode == ir::Opcode::Sample) check_type(step);
+  }
+
+  Tally tally;
+
+ private:
+  // One op's strays are counted with the first of them.
+  void note_strays(const Step& step) {
     const engine::GangMask& strays = step.accesses[0].strays;
     uint32_t count = 0;
     for (const engine::LaneMask lanes : strays.warps) count += std::popcount(lanes);
@@ -55,9 +66,39 @@ class ImageProbe final : public Probe {
                [&] { return describe(launch_, fault, site, step.thread(warp, lane)); });
   }
 
-  Tally tally;
+  // A texture gives its own kind of number, whatever the instruction asks for.
+  void check_type(const Step& step) {
+    const bool wants_integers = step.instruction().type != ir::Type::F32;
+    const size_t handle = step.instruction().results.size() + ir::SampleSources::kImage;
+    engine::ImageOperands operands(step.cursor, step.op);
+    for (uint32_t warp = step.cursor.first; warp < step.cursor.end; ++warp) {
+      for (const uint32_t lane : engine::SetBits(step.cursor.active[warp])) {
+        if (operands.choose(warp, lane) && operands.image().format.is_integer() != wants_integers)
+          return note_wrong_type(step, step.thread(warp, lane), operands.image());
+        if (step.op->slots[handle].is_uniform()) return;
+      }
+    }
+  }
 
- private:
+  void note_wrong_type(const Step& step, engine::ThreadId thread, const ir::Image& image) {
+    tally.note({step.site(), step.site(), 0}, 1, [&] {
+      const bool has_integers = image.format.is_integer();
+      report::Finding finding{
+          .kind = report::Kind::Api,
+          .message = fmt::format("a texture that gives {} is fetched as {}",
+                                 has_integers ? "integers" : "floats",
+                                 has_integers ? "floats" : "integers"),
+          .places = {launch_.place(report::Role::Read, "fetch", step.site(), thread)},
+          .notes = {"the bits are not converted"},
+          .help = "fetch the type that its format has; normalised integers are fetched as floats"};
+      if (const auto texels = launch_.scene.process.objects().find(image.levels[0].address)) {
+        finding.notes.push_back("its texels are in " + launch_.scene.name_of(*texels));
+        launch_.scene.add_history(finding, texels->base);
+      }
+      return finding;
+    });
+  }
+
   const LaunchScene& launch_;
 };
 

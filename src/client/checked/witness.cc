@@ -9,6 +9,7 @@
 #include "client/allocations.h"
 #include "client/api_call.h"
 #include "client/calls.h"
+#include "client/checked/dead_frames.h"
 #include "client/checked/page_guard.h"
 #include "client/checked/signals.h"
 #include "client/failure_hook.h"
@@ -83,6 +84,15 @@ std::vector<wire::Address> held_by_variables() {
 void close_box(const wire::Place& place, const wire::Extent& extent, Level level,
                wire::CallId call) {
   page_guard().close_for_transfer(place.address, wire::reach(place, extent), level, call);
+}
+
+// Only a graph's copies come here with a pageable end.
+void look_for_dead_frame(const wire::Place& place, const wire::Extent& extent,
+                         wire::Grounds::Kind end, wire::CallId call) {
+  Session& device = *open_session();
+  if (device.is_device_address(place.address) || !is_in_dead_frame(place.address)) return;
+  device.note(wire::CallFailed{cudaSuccess, {end, {}, place.address, wire::reach(place, extent)}},
+              call);
 }
 
 }  // namespace
@@ -192,6 +202,8 @@ void on_work(const wire::Launch& launch, wire::CallId call) {
 }
 
 void on_work(const wire::Copy& copy, wire::CallId call) {
+  look_for_dead_frame(copy.from, copy.extent, wire::Grounds::Kind::Source, call);
+  look_for_dead_frame(copy.to, copy.extent, wire::Grounds::Kind::Target, call);
   close_box(copy.from, copy.extent, Level::ReadOnly, call);
   close_box(copy.to, copy.extent, Level::Closed, call);
 }

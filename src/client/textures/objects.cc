@@ -6,6 +6,8 @@
 #include <span>
 
 #include "client/api_call.h"
+#include "client/textures/arrays.h"
+#include "client/witness.h"
 
 namespace wg::client {
 namespace {
@@ -76,6 +78,18 @@ ir::Sampler sampler_of(const ImageObject& object, const ir::Image& image) {
   return sampler;
 }
 
+// An H100 makes the surface all the same, so only a checker is told.
+void check_array_is_for_surfaces(const ImageObject& object) {
+  const Array array = array_at(reinterpret_cast<cudaArray_t>(object.resource.res.array.hArray));
+  if ((array.flags & cudaArraySurfaceLoadStore) != 0) return;
+  if (const wire::CallId call = witness::call(); call != wire::kNoCall) {
+    session().note(
+        wire::CallFailed{cudaSuccess,
+                         {.text = "an array that was made without cudaArraySurfaceLoadStore"}},
+        call);
+  }
+}
+
 void append(wire::Bytes& bytes, const auto& value) {
   const auto more = std::as_bytes(std::span(&value, 1));
   bytes.insert(bytes.end(), more.begin(), more.end());
@@ -87,6 +101,7 @@ uint64_t create_object(const ImageObject& object) {
   ir::Image image = image_of(object);
   wire::CreateTexture request{object.kind == ObjectKind::Surface};
   if (request.is_surface) {
+    check_array_is_for_surfaces(object);
     image.tag = ir::Image::kWritable;
     append(request.description, image);
   } else {
