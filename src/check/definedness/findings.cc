@@ -39,8 +39,7 @@ std::string help_for(const Source& source) {
   switch (source.kind) {
     case Kind::Global:
       return "write these bytes first, and check the size (in bytes) of the copy or cudaMemset "
-             "that "
-             "should fill them";
+             "that should fill them";
     case Kind::Shared:
       return "shared memory starts out undefined in each block: write every element that is read, "
              "also in threads past the end of the data, then call __syncthreads()";

@@ -46,7 +46,12 @@ bool explain_overflow(const Fault::Access& access, report::Finding& finding) {
   if (index <= kSuspiciouslyNegative && index >= -kWordValues) {
     finding.notes.emplace_back(
         "the index is far below zero, as when a 32-bit product or sum overflows");
-    finding.help = "compute the index in 64 bits: cast one factor to size_t before multiplying";
+    // The true index is 2^32 higher, and only a vast array has that.
+    finding.help =
+        access.nearest->size / access.size > static_cast<uint64_t>(index + kWordValues)
+            ? "compute the index in 64 bits: cast one factor to size_t before multiplying"
+            : "check the values that the index is computed from; if only a step on the way "
+              "overflows, cast one factor to size_t";
   } else if (index >= kWordValues / 2 && index < kWordValues) {
     finding.notes.push_back(fmt::format(
         "the index is {} as a signed number: it went below zero or overflowed, in 32 bits",
