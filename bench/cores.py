@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from speed import BENCH, WORKLOADS, compile_first, measure
+from speed import BENCH, WORKLOADS, Program, compile_first, measure
 
 COMMANDS = ("run", "check")
 
@@ -29,7 +29,7 @@ def median_ms(command: list[str], seconds: float) -> float:
 def print_gains(args: argparse.Namespace, threads: Path) -> None:
     titles = "".join(f"{f'{name} -j1':>13}{f'-j{args.cores}':>11}{'gain':>6}" for name in COMMANDS)
     print(f"{f'scale {args.scale}':12}{titles}{'C++ threads':>18}")
-    for program in WORKLOADS:
+    for program in [Program(source) for source in args.sources] or WORKLOADS:
         compile_first([[args.warpglass, name, *program.words()] for name in COMMANDS])
         words = [*program.words(), str(args.scale), "nocheck"]
         row = f"{program.name:12}"
@@ -45,9 +45,10 @@ def print_gains(args: argparse.Namespace, threads: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", nargs="*", type=Path, help="time these alone")
     parser.add_argument("--warpglass", default=str(BENCH.parent / "build/bin/warpglass"))
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--scale", type=int, default=2, help="the work grows in proportion")
+    parser.add_argument("--scale", type=int, default=4, help="the work grows in proportion")
     parser.add_argument("--seconds", type=float, default=0.6)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -3,8 +3,8 @@
 namespace wg::check {
 namespace {
 
-// Fewer would not repay waking a thread.
-constexpr size_t kPagesForAWorker = 32;
+// Fewer would not repay waking a thread. It is prime, so that a sample meets each site in turn.
+constexpr size_t kPagesForAWorker = 31;
 
 // Each part's ranges lie after those of the parts before it.
 void append_joined(std::vector<Trail>& all, std::vector<std::vector<Trail>>& parts) {
@@ -27,18 +27,42 @@ void append_joined(std::vector<Trail>& all, std::vector<std::vector<Trail>>& par
   }
 }
 
+// In order, one key for each worker's worth of pages.
+std::vector<ReadMarks::Key> sample_of(std::span<const MarkedPages> marks) {
+  std::vector<ReadMarks::Key> sample;
+  size_t next = kPagesForAWorker - 1;
+  for (const MarkedPages own : marks) {
+    for (; next < own.size(); next += kPagesForAWorker) sample.push_back(own[next].key);
+    next -= own.size();
+  }
+  std::ranges::sort(sample);
+  return sample;
+}
+
+// In order of key.
+std::vector<ReadMarks::Page> marks_between(std::span<const MarkedPages> marks, ReadMarks::Key first,
+                                           ReadMarks::Key end) {
+  std::vector<ReadMarks::Page> found;
+  for (const MarkedPages own : marks) {
+    std::ranges::copy_if(own, std::back_inserter(found), [=](const ReadMarks::Page& page) {
+      return page.key - first < end - first;
+    });
+  }
+  std::ranges::sort(found, {}, &ReadMarks::Page::key);
+  return found;
+}
+
 }  // namespace
 
 std::vector<Trail> launch_trails(std::span<const GlobalShadow::Page> pages,
-                                 std::vector<ReadMarks::Page> marks, engine::WorkerPool& workers) {
-  std::ranges::sort(marks, {}, &ReadMarks::Page::key);
+                                 std::span<const MarkedPages> marks, engine::WorkerPool& workers) {
+  const std::vector<ReadMarks::Key> sample = sample_of(marks);
   const auto count = static_cast<uint32_t>(
-      std::clamp<size_t>((pages.size() + marks.size()) / kPagesForAWorker, 1, workers.size()));
-  // Pages with one key stay together.
-  const auto first_mark = [&](uint32_t part) {
-    if (part == count || marks.empty()) return marks.end();
-    const ReadMarks::Key key = marks[marks.size() * part / count].key;
-    return std::ranges::lower_bound(marks, key, {}, &ReadMarks::Page::key);
+      std::clamp<size_t>(pages.size() / kPagesForAWorker + sample.size(), 1, workers.size()));
+  const auto first_key = [&](uint32_t part) -> ReadMarks::Key {
+    if (part == 0) return 0;
+    return part == count || sample.empty() ? ~ReadMarks::Key{0}
+                                           : sample[sample.size() * part / count];
   };
   const auto first_page = [&](uint32_t part) {
     return pages.begin() + pages.size() * part / count;
@@ -51,7 +75,8 @@ std::vector<Trail> launch_trails(std::span<const GlobalShadow::Page> pages,
   workers.run(count, [&](uint32_t part) {
     try {
       of_records[part] = trails_of({first_page(part), first_page(part + 1)});
-      of_marks[part] = ReadMarks::trails_of({first_mark(part), first_mark(part + 1)});
+      of_marks[part] =
+          ReadMarks::trails_of(marks_between(marks, first_key(part), first_key(part + 1)));
     } catch (const std::bad_alloc&) {
       lacks_memory = true;
     }

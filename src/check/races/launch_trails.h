@@ -6,10 +6,12 @@
 
 namespace wg::check {
 
-// `pages` are its shadow's, and `marks` those of all its workers. The result does not depend on the
-// size of the pool.
+using MarkedPages = std::span<const ReadMarks::Page>;
+
+// `pages` are its shadow's, and `marks` those of each of its workers. The result does not depend on
+// the size of the pool.
 [[nodiscard]] std::vector<Trail> launch_trails(std::span<const GlobalShadow::Page> pages,
-                                               std::vector<ReadMarks::Page> marks,
+                                               std::span<const MarkedPages> marks,
                                                engine::WorkerPool& workers);
 
 }  // namespace wg::check

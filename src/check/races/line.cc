@@ -1,7 +1,6 @@
 #include "check/races/line.h"
 
 #include <ranges>
-#include <thread>
 #include <utility>
 
 #include "error/error.h"
@@ -166,6 +165,14 @@ uint32_t whole_words(ByteMask bytes, const Record& access) {
   return (gather(bytes) | gather(bytes >> 64) << 16) & access.words();
 }
 
+// The first record from that index on that has any of those bytes, or else their count.
+size_t next_between(std::span<const Record> records, size_t index, int32_t from, int32_t to) {
+  // One branch, because either half alone would be a toss of a coin.
+  while (index < records.size() && ((records[index].begin - to) & (from - records[index].end)) >= 0)
+    ++index;
+  return index;
+}
+
 bool is_observed(const Record& record, const Record& atomic) {
   return record.manner.writes() &&
          !record.manner.conflicts_with(atomic.manner, record.block == atomic.block);
@@ -217,31 +224,26 @@ Record* Arena::take(uint32_t size_bits) {
   return reinterpret_cast<Record*>(chunks_.back().get()) + used_ - count;
 }
 
-void Line::lock() {
-  while (is_locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
-}
-
-void Line::note(const Record& access, const Accessor& by) {
+void Line::note_among_others(const Record& access, const Accessor& by) {
   const uint32_t words = access.words();
-  if ((touched_ & words) == 0) return append(by.observes ? access.last_thread() : access, by.arena);
-
   // Neighbours within the same words count as witnesses, for those words may then be sated.
-  const uint32_t from = access.begin & ~3U;
-  const uint32_t to = (access.end + 3) & ~3U;
+  const int32_t from = access.begin & ~3;
+  const int32_t to = (access.end + 3) & ~3;
   const bool replaces_all = access.manner.writes() && access.manner.strength == Strength::Plain;
+  const bool is_always_kept = replaces_all || by.observes;
   Survey survey;
   bool is_repeated = false;
   thread_local std::vector<uint32_t> superseded;
   superseded.clear();
-  for (uint32_t index = 0; index < count_; ++index) {
-    const Record& record = records_[index];
-    // One branch, because either half alone would be a toss of a coin.
-    if (std::min<uint32_t>(record.end, to) <= std::max<uint32_t>(record.begin, from)) continue;
-    if (record.manner.conflicts_with(access.manner, false)) {
+  const std::span<const Record> all = records();
+  for (size_t index = 0; (index = next_between(all, index, from, to)) < all.size(); ++index) {
+    const Record& record = all[index];
+    if (!is_always_kept && record.manner.conflicts_with(access.manner, false)) {
       survey.add_conflicting(record, by.clocks);
     }
     if (record.end <= access.begin || record.begin >= access.end) {
-      if (record.manner.covers(access.manner)) survey.add(record, access, true, by.clocks);
+      if (!is_always_kept && record.manner.covers(access.manner))
+        survey.add(record, access, true, by.clocks);
       continue;
     }
     const Overlap overlap(record, access, by);
@@ -255,7 +257,7 @@ void Line::note(const Record& access, const Accessor& by) {
       continue;
     }
     const bool is_covered = access.manner.covers(record.manner);
-    const bool is_witness = !replaces_all && record.manner.covers(access.manner);
+    const bool is_witness = !is_always_kept && record.manner.covers(access.manner);
     const bool is_superseded =
         replaces_all || ((is_covered || is_witness) && overlap.is_superseded());
     if (is_covered && is_superseded) superseded.push_back(index);
@@ -265,14 +267,14 @@ void Line::note(const Record& access, const Accessor& by) {
   }
 
   const ByteMask witnessed = survey.blocks.twice | survey.warps.twice | survey.lanes.twice;
-  if (by.observes || (!is_repeated && (access.bytes() & ~witnessed) != 0)) {
+  if (is_always_kept || (!is_repeated && (access.bytes() & ~witnessed) != 0)) {
     for (auto index = superseded.rbegin(); index != superseded.rend(); ++index) {
       cut(*index, access, by.arena);
     }
     const uint64_t unsated = uint64_t{words} << 32 | words;
     sated_.store(sated_.load(std::memory_order_relaxed) & ~unsated, std::memory_order_relaxed);
     append(by.observes ? access.last_thread() : access, by.arena);
-    if (by.observes || replaces_all || !superseded.empty()) return;
+    if (is_always_kept || !superseded.empty()) return;
     survey.add(access, access, true, by.clocks);
   }
   if (!by.clocks.is_simple()) return;

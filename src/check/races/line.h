@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include "check/races/record.h"
@@ -96,7 +97,10 @@ class Line {
     return (words & ~(sated | sated >> 32)) == 0 && (span == 0 || span == shortcut.span);
   }
   // Looks for races, and records the access.
-  void note(const Record& access, const Accessor& by);
+  void note(const Record& access, const Accessor& by) {
+    if ((touched_ & access.words()) != 0) return note_among_others(access, by);
+    by.observes ? append(access.last_thread(), by.arena) : append(access, by.arena);
+  }
   // The pending copy to those bytes is over, and becomes this write.
   void complete_copy(const Record& write, Arena& arena);
   // Keeps only pending copies. Returns whether there are any.
@@ -118,10 +122,13 @@ class Line {
       __builtin_prefetch(records_ + index);
   }
 
-  void lock();
+  void lock() {
+    while (is_locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  }
   void unlock() { is_locked_.store(false, std::memory_order_release); }
 
  private:
+  void note_among_others(const Record& access, const Accessor& by);
   [[nodiscard]] bool was_read_strongly(const Race& race, const BlockClocks& clocks) const;
   void append(const Record& access, Arena& arena);
   void push(const Record& record, Arena& arena);

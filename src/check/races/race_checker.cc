@@ -33,11 +33,10 @@ class LaunchRaceChecker final : public LaunchChecker {
 
   void sum_up(engine::WorkerPool& workers) override {
     const auto pages_of = [&](auto marks_of) {
-      std::vector<ReadMarks::Page> all;
-      for (const std::unique_ptr<RaceProbe>& probe : probes_) {
-        const std::span<const ReadMarks::Page> own = (*probe.*marks_of)().pages();
-        all.insert(all.end(), own.begin(), own.end());
-      }
+      std::vector<MarkedPages> all;
+      all.reserve(probes_.size());
+      for (const std::unique_ptr<RaceProbe>& probe : probes_)
+        all.push_back((*probe.*marks_of)().pages());
       return all;
     };
     trails_ = launch_trails(races_.shadow.pages(), pages_of(&RaceProbe::read_marks), workers);

@@ -1,14 +1,18 @@
 #include "check/races/read_marks.h"
 
+#include <utility>
+
 namespace wg::check {
 
 void ReadMarks::mark(const Record& pattern, std::span<const engine::Piece> pieces) {
   const Manner manner = pattern.manner;
   const Key site = Key{pattern.site} << 2 | static_cast<Key>(manner.strength);
+  recent_.resize(kRecent);
+  Recent* const recents = recent_.data();
   const auto word_at = [&](engine::Address address) {
     const uint64_t number = address / kPageBytes;
     // Objects lie far apart, and neighbouring pages must not share a place.
-    Recent& recent = recent_[(number + (number >> 10) * 37 + site * 157) % recent_.size()];
+    Recent& recent = recents[(number + (number >> 10) * 37 + site * 157) % kRecent];
     if (const Key key = site << kNumberBits | number; recent.key != key) [[unlikely]] {
       recent = {key, find_or_add(key, manner)};
     }
@@ -28,9 +32,20 @@ void ReadMarks::mark(const Record& pattern, std::span<const engine::Piece> piece
   }
 }
 
+ReadMarks::Recent& ReadMarks::place_of(Key key) {
+  size_t index = key * 0x9e37'79b9'7f4a'7c15 >> (64 - std::countr_zero(known_.size()));
+  while (known_[index].key != key && known_[index].key != 0)
+    index = (index + 1) & (known_.size() - 1);
+  return known_[index];
+}
+
 uint64_t* ReadMarks::find_or_add(Key key, Manner manner) {
-  uint64_t*& bits = known_[key];
-  if (bits == nullptr) {
+  if (2 * pages_.size() >= known_.size()) {
+    known_.assign(std::max<size_t>(4 * known_.size(), 64), {});
+    for (const Page& page : pages_) place_of(page.key) = {page.key, page.bits};
+  }
+  auto& [known, bits] = place_of(key);
+  if (std::exchange(known, key) == 0) {
     constexpr size_t kRecords = kPageWords * sizeof(uint64_t) / sizeof(Record);
     bits = reinterpret_cast<uint64_t*>(arena_.take(std::countr_zero(kRecords)));
     std::uninitialized_value_construct_n(bits, kPageWords);

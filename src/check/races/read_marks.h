@@ -1,7 +1,7 @@
 // Which bytes each site has read, a bit each, where it does not matter who read them or when.
 #pragma once
 
-#include <unordered_map>
+#include <vector>
 
 #include "check/races/footprint.h"
 
@@ -31,17 +31,19 @@ class ReadMarks {
   static constexpr uint64_t kPageBytes = 1 << 14;
   static constexpr size_t kPageWords = kPageBytes / 64;
   static constexpr uint32_t kNumberBits = 36;
+  static constexpr size_t kRecent = 1 << 10;
 
   struct Recent {
     Key key = 0;  // Nothing is ever in the first page.
     uint64_t* bits = nullptr;
   };
 
+  Recent& place_of(Key key);
   uint64_t* find_or_add(Key key, Manner manner);
 
   Arena& arena_;
-  std::array<Recent, 1024> recent_;
-  std::unordered_map<Key, uint64_t*> known_;
+  std::vector<Recent> recent_;  // The worker makes it, when it is first needed.
+  std::vector<Recent> known_;   // A hash table with no nodes, which one thread would have to free.
   std::vector<Page> pages_;
 };
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "check/races/block_clocks.h"
 #include "engine/gang_access.h"
@@ -76,19 +78,22 @@ struct Record {
   [[nodiscard]] ByteMask bytes() const { return bytes_between(begin, end); }
   [[nodiscard]] uint32_t words() const { return words_between(begin, end); }
 
+  // A copy with those as its last four fields. It is made in one piece, because a processor is
+  // slow to load what several narrower stores have just written.
+  [[nodiscard]] Record with(uint32_t from, uint32_t to, uint32_t first_thread,
+                            uint32_t new_shape) const {
+    using Words [[gnu::vector_size(16)]] = uint32_t;
+    Words words;
+    std::memcpy(&words, this, sizeof words);
+    words[3] = from | to << 8 | first_thread % engine::kMaxBlockThreads << 16 | new_shape << 26;
+    return std::bit_cast<Record>(words);
+  }
   [[nodiscard]] Record part(uint32_t from, uint32_t to) const {
-    Record part = *this;
-    part.thread = thread_at(from);
-    part.begin = from;
-    part.end = to;
-    return part;
+    return with(from, to, thread_at(from), shape);
   }
   // Lanes take their turns at one place in order.
   [[nodiscard]] Record last_thread() const {
-    Record last = *this;
-    last.thread += threads_on_a_byte() - 1;
-    if (shape < kLinear) last.shape = 0;
-    return last;
+    return shape < kLinear ? with(begin, end, thread + shape, 0) : *this;
   }
 };
 static_assert(sizeof(Record) == 16);
@@ -97,18 +102,18 @@ static_assert(sizeof(Record) == 16);
 // that the piece does not.
 template <typename Visit>
 [[gnu::always_inline]] inline void for_each_record(const engine::Piece& piece, uint32_t first_warp,
-                                                   Record pattern, Visit visit) {
-  pattern.shape =
+                                                   const Record& pattern, Visit visit) {
+  const uint32_t shape =
       piece.stride != 0 ? Record::kLinear + std::countr_zero(piece.size) : piece.lanes - 1;
-  pattern.thread = (first_warp + piece.warp) * engine::kLanes + piece.lane;
-  pattern.begin = piece.address % kLineBytes;
-  engine::Address line = piece.address - pattern.begin;
-  for (uint32_t end = pattern.begin + piece.bytes();; end -= kLineBytes, line += kLineBytes) {
-    pattern.end = std::min(end, kLineBytes);
-    visit(line, pattern);
+  uint32_t thread = (first_warp + piece.warp) * engine::kLanes + piece.lane;
+  uint32_t begin = piece.address % kLineBytes;
+  engine::Address line = piece.address - begin;
+  for (uint32_t end = begin + piece.bytes();; end -= kLineBytes, line += kLineBytes) {
+    const Record record = pattern.with(begin, std::min(end, kLineBytes), thread, shape);
+    visit(line, record);
     if (end <= kLineBytes) return;
-    pattern.thread = pattern.thread_at(kLineBytes);
-    pattern.begin = 0;
+    thread = record.thread_at(kLineBytes);
+    begin = 0;
   }
 }
 

@@ -20,7 +20,7 @@ class GlobalShadow {
    public:
     Port(GlobalShadow& shadow, Arena& arena) : shadow_(shadow), arena_(arena) {}
 
-    [[nodiscard]] Line& line_at(engine::Address address) {
+    [[nodiscard, gnu::always_inline]] Line& line_at(engine::Address address) {
       const uint64_t page = address >> (kLineBits + kPageBits);
       Entry& entry = recent_[page * 0x9e37'79b9'7f4a'7c15 >> (64 - kRecentBits)];
       if (entry.page != page) entry = {page, shadow_.page(page, arena_)};
@@ -74,7 +74,7 @@ class GlobalShadow {
     std::map<uint64_t, Line*> pages;
   };
 
-  Line* page(uint64_t number, Arena& arena) {
+  [[gnu::noinline]] Line* page(uint64_t number, Arena& arena) {
     Shard& shard = shards_[number % shards_.size()];
     const std::lock_guard lock(shard.mutex);
     Line*& lines = shard.pages[number];
