@@ -47,7 +47,12 @@ async function buildProfilePage(): Promise<void> {
   const script = output[0].code;
   const style = output.map((file) => (file.type === "asset" ? String(file.source) : "")).join("");
   if (/<\/script|<!--/i.test(script)) throw new Error("The script cannot stand inside a page.");
+  // People pass the page on by itself, so it carries the licences of the libraries in it.
+  const licences = ["preact", "@preact/signals", "@preact/signals-core"].map(
+    (name) => `${name}:\n${readFileSync(join(root, "node_modules", name, "LICENSE"), "utf8")}`,
+  );
   const parts: Record<string, string> = {
+    notice: `<!-- This page contains these libraries.\n\n${licences.join("\n")}-->`,
     policy: `default-src 'none'; script-src ${hashOf(script)}; style-src ${hashOf(style)}`,
     style: `<style>${style}</style>`,
     script: `<script type="module">${script}</script>`,
