@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "debug/frame_requests.h"
 #include "debug/memory_requests.h"
 #include "debug/remote/hex.h"
 #include "debug/shader_requests.h"
@@ -82,6 +83,7 @@ ScriptService::Fields ScriptService::carry_out(std::string_view verb, const Fiel
   if (auto reply = answer_stop_request(verb, fields, catalog_, device_)) return std::move(*reply);
   if (auto reply = answer_memory_request(verb, fields, device_)) return std::move(*reply);
   if (auto reply = answer_shader_request(verb, fields, catalog_, device_)) return std::move(*reply);
+  if (auto reply = answer_frame_request(verb, fields, device_)) return std::move(*reply);
   if (verb == "symbols") return symbols(fields);
   if (verb == "loaded-symbols") return loaded_symbols(fields);
   if (verb == "variables") return variables(fields);

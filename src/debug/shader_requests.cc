@@ -13,9 +13,9 @@ using Fields = std::vector<std::string>;
 
 std::string hex_of(uint64_t number) { return fmt::format("{:x}", number); }
 
-// Frame, command, pixel, vertex and invocation. Each is a dash, or numbers with commas between.
+// ShaderFocus's members. Each is a dash, or numbers with commas between.
 ShaderFocus read_focus(const Fields& fields) {
-  if (fields.size() != 5) throw MalformedPacket();
+  if (fields.size() != 7) throw MalformedPacket();
   const auto place = [&](size_t index) -> std::optional<std::array<uint32_t, 3>> {
     std::string_view text = fields[index];
     if (text == "-") return std::nullopt;
@@ -26,7 +26,7 @@ ShaderFocus read_focus(const Fields& fields) {
   const auto number = [&](size_t index) {
     return place(index) ? std::optional(place(index)->front()) : std::nullopt;
   };
-  return {number(0), number(1), place(2), place(3), place(4)};
+  return {number(0), number(1), place(2), place(3), place(4), number(5), number(6)};
 }
 
 // An address of code, and a name -> the members of that global's GlobalPlace, if there is one.

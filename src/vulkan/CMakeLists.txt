@@ -1,12 +1,15 @@
 # Only the headers are used. The layer gets every function from the loader that loads it.
 find_path(VULKAN_INCLUDE_DIR vulkan/vk_layer.h REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
-warpglass_layer(vulkan USES ir wire LINKS static::fmt Threads::Threads EXCLUDE hooks/loader.cc)
+warpglass_layer(vulkan USES ir wire LINKS static::fmt nlohmann_json::nlohmann_json Threads::Threads
+                EXCLUDE hooks/loader.cc)
 target_include_directories(wg_vulkan SYSTEM PUBLIC ${VULKAN_INCLUDE_DIR})
 target_compile_definitions(wg_vulkan PUBLIC VK_NO_PROTOTYPES)
-# These only copy arguments, and are slow to optimise.
+# These only copy arguments or write JSON, and are slow to optimise.
 file(GLOB hooks CONFIGURE_DEPENDS hooks/*.cc)
 set_source_files_properties(${hooks} PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(frame/listing.cc PROPERTIES COMPILE_OPTIONS -Og)
 
 # It stays loaded, since the process has one connection to the device however many instances come.
 add_library(warpglass-vulkan-layer SHARED hooks/loader.cc)

@@ -81,6 +81,8 @@ template wire::SharedBytes DeviceLink::ask(const wire::AllocateResource&, wire::
 template bool DeviceLink::ask(const wire::FreeResource&, wire::CallId);
 template wire::ShaderEnd DeviceLink::ask(const wire::RunShader&, wire::CallId);
 template bool DeviceLink::ask(const wire::ShaderNote&, wire::CallId);
+template uint32_t DeviceLink::ask(const wire::KeepTexels&, wire::CallId);
+template bool DeviceLink::ask(const wire::FrameNote&, wire::CallId);
 
 void DeviceLink::open() {
   const std::lock_guard lock(mutex_);

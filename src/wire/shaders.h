@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "wire/captured_frame.h"
 #include "wire/shader_interface.h"
 
 namespace wg::wire {
@@ -22,6 +23,7 @@ struct ShaderAim {
   int64_t x = kAny;  // Only this pixel need be drawn, and what becomes of it is to be told.
   int64_t y = kAny;
   int64_t vertex = kAny;
+  FrameWish wish;
 };
 
 struct BeginShaders {
@@ -88,6 +90,6 @@ struct ShaderNote {
 };
 
 using ShaderMessage = std::variant<BeginShaders, LoadShader, GetShaderAim, AllocateResource,
-                                   FreeResource, RunShader, ShaderNote>;
+                                   FreeResource, RunShader, ShaderNote, KeepTexels, FrameNote>;
 
 }  // namespace wg::wire

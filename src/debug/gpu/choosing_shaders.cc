@@ -41,7 +41,12 @@ wire::ShaderAim DeviceControl::aim(const std::map<uint64_t, const engine::Loaded
     const auto image = images_.find(module);
     if (image != images_.end() && may_stop_in(*image->second)) aim.kernels.push_back(kernel);
   }
-  if (findings_) return aim;  // The checkers want all of everything.
+  aim.wish = frame_.wish;
+  for (const auto& [kernel, module] : shaders) {
+    if (aim.wish.from < 0) break;
+    if (images_.contains(module)) frame_.shaders[kernel] = images_.at(module);
+  }
+  if (findings_ && aim.wish.again.empty()) return aim;  // The checkers want all of everything.
   if (focus.frame) aim.frame = *focus.frame;
   if (focus.command) aim.command = *focus.command;
   if (focus.pixel) std::tie(aim.x, aim.y) = std::pair((*focus.pixel)[0], (*focus.pixel)[1]);
@@ -54,6 +59,16 @@ void DeviceControl::note_pixel(uint32_t frame, const std::string& line) {
   std::erase_if(pixel_history_, [&](const auto& old) { return frame - old.first > 1; });
   if (pixel_history_.size() == kMostHistoryLines) pixel_history_.pop_front();
   pixel_history_.emplace_back(frame, line);
+}
+
+void DeviceControl::note_frame(const wire::FrameNote& note) {
+  const std::lock_guard lock(mutex_);
+  frame_.note(note);
+}
+
+uint32_t DeviceControl::keep(const wire::KeepTexels& picture) {
+  const std::lock_guard lock(mutex_);
+  return frame_.keep(picture);
 }
 
 }  // namespace wg::debug

@@ -63,6 +63,7 @@ void DeviceControl::debug_process(int pid) {
 }
 
 void DeviceControl::detach_process() {
+  frame_.let_go();
   for (DrivenLaunch& launch : launches_) launch.abandoned = true;
   shown_ = nullptr;
   stop_.reset();

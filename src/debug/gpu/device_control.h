@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "debug/gpu/earlier_memory.h"
+#include "debug/gpu/held_frame.h"
 #include "debug/gpu/launch_driver.h"
 #include "debug/gpu/launch_events.h"
 #include "device/shaders/shader_debugger.h"
@@ -52,6 +53,7 @@ class DeviceControl final : public device::Observer, private device::ShaderDebug
     }
     [[nodiscard]] LaunchEvents& events() const { return control_.events_; }
     [[nodiscard]] PixelHistory& pixel_history() const { return control_.pixel_history_; }
+    [[nodiscard]] HeldFrame& frame() const { return control_.frame_; }
     [[nodiscard]] std::optional<ThreadPicture> picture() const;
     [[nodiscard]] std::optional<EarlierMemory::Block> block() const;
     [[nodiscard]] EarlierMemory& earlier_memory() const { return control_.earlier_memory_; }
@@ -116,6 +118,8 @@ class DeviceControl final : public device::Observer, private device::ShaderDebug
   // In choosing_shaders.cc.
   wire::ShaderAim aim(const std::map<uint64_t, const engine::LoadedModule*>& shaders) override;
   void note_pixel(uint32_t frame, const std::string& line) override;
+  void note_frame(const wire::FrameNote& note) override;
+  uint32_t keep(const wire::KeepTexels& picture) override;
   [[nodiscard]] bool may_stop_anywhere() const;
   [[nodiscard]] bool may_stop_in(const CodeImage& image) const;
 
@@ -149,6 +153,7 @@ class DeviceControl final : public device::Observer, private device::ShaderDebug
   uint64_t launch_count_ = 0;
   LaunchEvents events_;
   PixelHistory pixel_history_;
+  HeldFrame frame_;
 
   bool resumed_ = false;
   DrivenLaunch* running_ = nullptr;  // The device's thread is in it, without the lock.

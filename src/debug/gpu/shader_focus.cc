@@ -17,6 +17,13 @@ ShaderFocus::Verdict ShaderFocus::judge(const engine::Launch& launch,
   const std::optional<device::Invocation> one = device::invocation_of(launch, thread);
   if (!one) return Verdict::In;
   if (one->role != wire::kLive || !is_in_command(*this, *one)) return Verdict::Out;
+  const auto differs = [](std::optional<uint32_t> wanted, uint32_t own) {
+    return wanted.value_or(own) != own;
+  };
+  if ((one->stage == wire::Stage::Fragment && differs(primitive, one->primitive)) ||
+      (one->stage != wire::Stage::Compute && differs(instance, one->instance))) {
+    return Verdict::Out;
+  }
   const auto& wanted = one->stage == wire::Stage::Fragment ? pixel
                        : one->stage == wire::Stage::Vertex ? vertex
                                                            : invocation;

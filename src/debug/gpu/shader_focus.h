@@ -9,13 +9,15 @@
 
 namespace wg::debug {
 
-// What is not set admits all. The last three each narrow only their own stage.
+// What is not set admits all. Those after the command narrow only the stages that have them.
 struct ShaderFocus {
   std::optional<uint32_t> frame;
   std::optional<uint32_t> command;
   std::optional<std::array<uint32_t, 3>> pixel;
   std::optional<std::array<uint32_t, 3>> vertex;
   std::optional<std::array<uint32_t, 3>> invocation;
+  std::optional<uint32_t> primitive;
+  std::optional<uint32_t> instance;
 
   enum class Verdict : uint8_t {
     Out,  // A helper always is.

@@ -17,6 +17,8 @@ class ShaderDebugger {
   [[nodiscard]] virtual wire::ShaderAim aim(
       const std::map<uint64_t, const engine::LoadedModule*>& shaders) = 0;
   virtual void note_pixel(uint32_t frame, const std::string& line) = 0;
+  virtual void note_frame(const wire::FrameNote& /*note*/) {}
+  [[nodiscard]] virtual uint32_t keep(const wire::KeepTexels& /*picture*/) { return 0; }
 };
 
 }  // namespace wg::device

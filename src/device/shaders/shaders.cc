@@ -95,6 +95,16 @@ class Shaders {
     return true;
   }
 
+  bool handle(const wire::FrameNote& note) const {
+    if (ShaderDebugger* listener = debugger()) listener->note_frame(note);
+    return true;
+  }
+
+  uint32_t handle(const wire::KeepTexels& picture) const {
+    ShaderDebugger* keeper = debugger();
+    return keeper != nullptr ? keeper->keep(picture) : 0;
+  }
+
   void note_transfers(const std::vector<wire::SharedBytes>& all, bool are_given) {
     context_.enqueue_transfer(wire::kLegacyStream, [this, all, are_given](TaskId task) {
       for (const wire::SharedBytes& bytes : all) {
@@ -125,8 +135,9 @@ class Shaders {
                                    .block = {block[0], block[1], block[2]},
                                    .arguments = request.arguments});
     } catch (const wire::Refusal& refusal) {
-      handle({wire::ShaderNote::Kind::Skipped,
-              fmt::format("a dispatch of {}, because {}", interface.name, refusal.grounds.text)});
+      handle(wire::ShaderNote{
+          wire::ShaderNote::Kind::Skipped,
+          fmt::format("a dispatch of {}, because {}", interface.name, refusal.grounds.text)});
       return reply(ticket, wire::ShaderEnd{false, handle(wire::GetShaderAim{})});
     }
     note_transfers(request.taken, false);

@@ -1,6 +1,7 @@
 // One draw on the software GPU: what its stages share.
 #pragma once
 
+#include "vulkan/draw/fate.h"
 #include "vulkan/draw/target.h"
 #include "vulkan/work/shader_run.h"
 
@@ -17,7 +18,7 @@ struct Draw {
   Target* depth = nullptr;
   VkRect2D area{};  // Nothing outside it is drawn.
   // Unless it is empty, the area is one pixel, and this hears of each fragment there.
-  std::function<void(const std::string&)> tell;
+  std::function<void(const Fate&)> tell;
   // Asked once the vertex shader has run, since a debugger may have stopped in it. It sets the last
   // two.
   std::function<bool()> wants_fragments;

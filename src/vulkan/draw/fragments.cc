@@ -1,7 +1,5 @@
 #include "vulkan/draw/fragments.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -106,10 +104,9 @@ void Fragments::cover(const Surface& surface, Quad quad) {
     const Fragment fragment = fragment_of(covered, pixel);
     const auto is_clipped = [&](uint32_t at) { return interpolate(fragment, at, false) < 0; };
     const bool is_out = std::ranges::any_of(clip_distances_, is_clipped) ||
-                        (tests_early_ && !test(fragment, depth_of(fragment), ""));
+                        (tests_early_ && !test(fragment, {.depth = depth_of(fragment)}));
     if (is_out) covered.quad.mask &= ~(1U << pixel);
-    if (!is_out && shader_ == nullptr)
-      tell(fragment, "has no fragment shader, and passed the tests");
+    if (!is_out && shader_ == nullptr) tell(fragment, {.depth = depth_of(fragment)});
   }
   if (covered.quad.mask != 0 && shader_ != nullptr) quads_.push_back(covered);
 }
@@ -194,14 +191,13 @@ void Fragments::finish() {
   is_current_kept_ = false;
 }
 
-bool Fragments::test(const Fragment& fragment, float depth, const std::string& so_far) {
+bool Fragments::test(const Fragment& fragment, Fate fate) {
   if (draw_.depth == nullptr) return true;
   const char* failed =
       test_fragment(draw_.state.depth, *draw_.depth, draw_.depth->index_of(fragment.x, fragment.y),
-                    depth, fragment.primitive.surface.is_front);
-  if (failed != nullptr && draw_.tell) {
-    tell(fragment, fmt::format("{}failed the {} test at depth {:.6g}", so_far, failed, depth));
-  }
+                    fate.depth, fragment.primitive.surface.is_front);
+  fate.failed_test = failed;
+  if (failed != nullptr) tell(fragment, std::move(fate));
   return failed == nullptr;
 }
 
@@ -222,38 +218,36 @@ void Fragments::merge(const Fragment& fragment, const Records& records, uint32_t
   const bool is_masked =
       (sample_mask_ && (records.output(*sample_mask_, thread) & 1) == 0) ||
       (draw_.state.alpha_covers && !channels.empty() && real_of(colour_of(0, 0)[3]) < 0.5F);
-  if (!records.has_survived(thread) || is_masked) return tell(fragment, "was discarded");
-
-  std::string story;
-  for (size_t colour = 0; draw_.tell && colour < channels.size(); ++colour) {
-    if (!is_drawn(colour)) continue;
-    story += fmt::format("gave {} for colour {}, ",
-                         draw_.colours[colour]->format.text(colour_of(colour, 0)), colour);
+  if (!records.has_survived(thread) || is_masked) {
+    return tell(fragment, {.is_shaded = true, .is_discarded = true, .depth = depth_of(fragment)});
   }
-  const float depth =
-      own_depth_ ? real_of(records.output(*own_depth_, thread)) : depth_of(fragment);
-  if (!tests_early_ && !test(fragment, depth, story.empty() ? story : story + "and ")) return;
-  if (draw_.tell)
-    story += fmt::format("{}passed at depth {:.6g}", story.empty() ? "" : "and ", depth);
+
+  Fate fate{
+      .is_shaded = true,
+      .depth = own_depth_ ? real_of(records.output(*own_depth_, thread)) : depth_of(fragment)};
+  for (size_t colour = 0; draw_.tell && colour < channels.size(); ++colour) {
+    if (is_drawn(colour))
+      fate.colours.push_back({colour, draw_.colours[colour], colour_of(colour, 0)});
+  }
+  if (!tests_early_ && !test(fragment, fate)) return;
   for (size_t colour = 0; colour < channels.size(); ++colour) {
     if (!is_drawn(colour)) continue;
     Target& target = *draw_.colours[colour];
     const size_t index = target.index_of(fragment.x, fragment.y);
     blend_fragment(draw_.state.blends[colour], draw_.state.blend_constants, target, index,
                    colour_of(colour, 0), colour_of(colour, 4));
-    if (draw_.tell)
-      story +=
-          fmt::format("; colour {} became {}", colour, target.format.text(target.texels[index]));
   }
-  tell(fragment, story);
+  tell(fragment, std::move(fate));
 }
 
-void Fragments::tell(const Fragment& fragment, const std::string& what) const {
+void Fragments::tell(const Fragment& fragment, Fate fate) const {
   if (!draw_.tell) return;
-  const Corners& corners = fragment.primitive.corners;
-  draw_.tell(fmt::format(
-      "primitive {}{} {}", corners.primitive,
-      corners.instance == 0 ? "" : fmt::format(" of instance {}", corners.instance), what));
+  fate.primitive = fragment.primitive.corners.primitive;
+  fate.instance = fragment.primitive.corners.instance;
+  for (Fate::Colour& colour : fate.colours) {
+    colour.became = colour.target->texels[colour.target->index_of(fragment.x, fragment.y)];
+  }
+  draw_.tell(fate);
 }
 
 }  // namespace wg::vulkan

@@ -52,10 +52,10 @@ class Fragments {
   void fill(Records& records) const;
   [[nodiscard]] uint32_t input_of(const Fragment& fragment, const wire::Varying& varying,
                                   std::optional<uint32_t> output) const;
-  [[nodiscard]] bool test(const Fragment& fragment, float depth, const std::string& so_far);
+  [[nodiscard]] bool test(const Fragment& fragment, Fate fate);
   void merge(const Fragment& fragment, const Records& records, uint32_t thread,
              std::span<const Channels> channels);
-  void tell(const Fragment& fragment, const std::string& what) const;
+  void tell(const Fragment& fragment, Fate fate) const;
 
   Draw& draw_;
   const Records& vertices_;

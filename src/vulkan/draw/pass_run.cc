@@ -51,7 +51,7 @@ bool PassRun::has_pixel() const {
 }
 
 bool PassRun::is_needed(uint32_t draw, bool for_fragments) const {
-  if (has_pixel()) return true;
+  if (has_pixel() || on_draw) return true;
   const ShaderAim& aim = snapshot_.aim;
   for (uint32_t later = draw; later < pipelines_.size(); ++later) {
     const Pipeline* pipeline = pipelines_[later].get();
@@ -79,6 +79,8 @@ void PassRun::run(std::span<const Command* const> commands, Bound& bound,
     if (command->kind != Kind::Draw) continue;
     const uint32_t number = snapshot_.device.draws++;
     const Pipeline* pipeline = pipelines_[number - first_draw_].get();
+    const Work& work = std::get<Work>(command->detail);
+    if (pipeline == nullptr && on_draw) on_draw(work, number, "it has no pipeline");
     if (pipeline == nullptr || !is_needed(number - first_draw_, false)) {
       is_whole_ = false;
       continue;
@@ -87,13 +89,15 @@ void PassRun::run(std::span<const Command* const> commands, Bound& bound,
       if (!obstacle.empty()) throw Skip{obstacle};
       if (!pipeline->lack.empty()) throw Skip{pipeline->lack};
       if (pass_.has_views) throw Skip{"multiview is not supported"};
-      draw(std::get<Work>(command->detail), bound, number);
+      draw(work, bound, number);
+      if (on_draw) on_draw(work, number, "");
     } catch (const Skip& skip) {
       is_whole_ = false;
       device_link().note_skipped(
           fmt::format("draws with {}, because {}", pipeline->name(), skip.why));
       if (has_pixel())
         tell_pixel(fmt::format("draw {} was left out, because {}", number, skip.why));
+      if (on_draw) on_draw(work, number, skip.why);
     }
   }
 }
@@ -154,8 +158,9 @@ void PassRun::draw(const Work& work, Bound& bound, uint32_t number) {
     draw.area = intersection(
         draw.area,
         {{static_cast<int32_t>(pixel.first), static_cast<int32_t>(pixel.second)}, {1, 1}});
-    draw.tell = [&](const std::string& text) {
-      tell_pixel(fmt::format("draw {} ({}): {}", number, point.pipeline->name(), text));
+    draw.tell = [&](const Fate& fate) {
+      tell_pixel(fmt::format("draw {} ({}): {}", number, point.pipeline->name(), fate.text()));
+      if (on_fate) on_fate(number, fate);
     };
     return true;
   };

@@ -15,11 +15,17 @@ class PassRun {
   // Once the driver has run the pass too.
   void compare();
 
+  // Null for one that is not used. Throws Skip.
+  [[nodiscard]] Target* target(uint32_t attachment);
+  [[nodiscard]] uint32_t subpass() const { return subpass_; }
+
+  // With this, every draw is needed. It hears of each afterwards, and why it was left out, if so.
+  std::function<void(const Work& work, uint32_t draw, const std::string& why)> on_draw;
+  std::function<void(uint32_t draw, const Fate& fate)> on_fate;  // Of the pixel that is aimed at.
+
  private:
   [[nodiscard]] bool has_pixel() const;
   [[nodiscard]] bool is_needed(uint32_t draw, bool for_fragments) const;
-  // Null for one that is not used. Throws Skip.
-  [[nodiscard]] Target* target(uint32_t attachment);
   void draw(const Work& work, Bound& bound, uint32_t number);
   void apply_clears();
   void tell_pixel(const std::string& text) const;

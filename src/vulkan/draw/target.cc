@@ -11,7 +11,7 @@ constexpr VkImageAspectFlags kStencil = VK_IMAGE_ASPECT_STENCIL_BIT;
 }  // namespace
 
 Target::Target(const ImageView& view, const Attachment& attachment, const VkRect2D& area,
-               Reader& reader)
+               Contents& reader)
     : view(view),
       attachment(attachment),
       aspects(Format::aspects_of(view.format)),
@@ -37,7 +37,7 @@ Target::Target(const ImageView& view, const Attachment& attachment, const VkRect
   }
 }
 
-std::span<const std::byte> Target::fetch(Reader& reader, VkImageLayout layout,
+std::span<const std::byte> Target::fetch(Contents& reader, VkImageLayout layout,
                                          VkImageAspectFlags aspect) const {
   // With a layout of the depth's own, the stencil's is not known.
   const bool is_depths = layout == VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_OPTIMAL ||

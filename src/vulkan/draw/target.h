@@ -8,14 +8,15 @@ namespace wg::vulkan {
 
 struct Target {
   // Loads or clears it, as the pass begins by doing. Throws Skip.
-  Target(const ImageView& view, const Attachment& attachment, const VkRect2D& area, Reader& reader);
+  Target(const ImageView& view, const Attachment& attachment, const VkRect2D& area,
+         Contents& reader);
 
   void clear(VkImageAspectFlags cleared, const VkClearValue& value, const VkRect2D& area);
   [[nodiscard]] size_t index_of(uint32_t x, uint32_t y) const { return size_t{y} * width + x; }
   // As a shader reads that aspect.
   [[nodiscard]] Texel read(size_t index, VkImageAspectFlags aspect) const;
   // The aspect's texels as the driver has them. Empty if they cannot be had.
-  [[nodiscard]] std::span<const std::byte> fetch(Reader& reader, VkImageLayout layout,
+  [[nodiscard]] std::span<const std::byte> fetch(Contents& reader, VkImageLayout layout,
                                                  VkImageAspectFlags aspect) const;
 
   ImageView view;

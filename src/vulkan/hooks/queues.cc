@@ -2,6 +2,7 @@
 // its waits, then its commands in pieces, then its signals.
 #include <algorithm>
 
+#include "vulkan/frame/capture.h"
 #include "vulkan/hooks/hooks.h"
 #include "vulkan/work/replay.h"
 
@@ -65,7 +66,7 @@ VkResult submit_batches(Device& device, VkQueue queue, std::span<const Batch> ba
     const bool is_wanted = std::ranges::any_of(recordings, [&](const auto& one) {
       if (one->pipelines.empty() && !one->has_unknown_work) return false;
       if (!aim) aim = current_aim(one->has_unknown_work);
-      return may_want(*aim, device, *one);
+      return FrameCapture::begin_if_wished(device, *aim) || may_want(*aim, device, *one);
     });
     const auto blocked =
         std::ranges::find_if(recordings, [](const auto& one) { return !one->obstacle.empty(); });
@@ -102,6 +103,7 @@ VkResult present(VkQueue queue, const VkPresentInfoKHR* info) {
   Device& device = Device::of(queue);
   const VkResult result = WG_NEXT(device, vkQueuePresentKHR)(queue, info);
   const std::lock_guard lock(device.mutex);
+  FrameCapture::end_frame(device);
   ++device.frame;
   device.draws = device.dispatches = 0;
   return result;

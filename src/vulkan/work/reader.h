@@ -7,13 +7,26 @@
 
 namespace wg::vulkan {
 
+// The bytes of buffers and images. What a method gives is valid until the next. They throw Skip.
+class Contents {
+ public:
+  virtual ~Contents() = default;
+
+  [[nodiscard]] virtual std::span<const std::byte> read(VkBuffer buffer, uint64_t offset,
+                                                        uint64_t size) = 0;
+  // All of the view's layers, tightly packed. A compressed image comes as four floats for a texel.
+  [[nodiscard]] virtual std::span<const std::byte> read(const ImageView& view, VkImageLayout layout,
+                                                        VkImageAspectFlags aspect,
+                                                        uint32_t level) = 0;
+};
+
 // It is used only inside the program's own submissions to the queue. Methods throw Skip if the
 // driver fails.
-class Reader {
+class Reader final : public Contents {
  public:
   Reader(Device& device, VkQueue queue) : device_(device), queue_(queue) {}
   Reader(const Reader&) = delete;
-  ~Reader();
+  ~Reader() override;
   [[nodiscard]] static std::shared_ptr<Reader> of(Device& device, VkQueue queue);
 
   enum class Wait : uint8_t { Over, NotOver, NotSubmitted };
@@ -27,11 +40,10 @@ class Reader {
   // Runs what has been recorded, and waits for it.
   void finish();
 
-  // These two finish first. What they give is valid until the next read.
-  [[nodiscard]] std::span<const std::byte> read(VkBuffer buffer, uint64_t offset, uint64_t size);
-  // All of the view's layers, tightly packed. A compressed image comes as four floats for a texel.
-  [[nodiscard]] std::span<const std::byte> read(const ImageView& view, VkImageLayout layout,
-                                                VkImageAspectFlags aspect, uint32_t level);
+  // These two finish first.
+  std::span<const std::byte> read(VkBuffer buffer, uint64_t offset, uint64_t size) override;
+  std::span<const std::byte> read(const ImageView& view, VkImageLayout layout,
+                                  VkImageAspectFlags aspect, uint32_t level) override;
 
  private:
   void prepare();

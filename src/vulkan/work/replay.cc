@@ -8,6 +8,7 @@
 
 #include "vulkan/device_link.h"
 #include "vulkan/draw/pass_run.h"
+#include "vulkan/frame/capture.h"
 #include "vulkan/work/comparison.h"
 #include "vulkan/work/shader_run.h"
 
@@ -50,7 +51,8 @@ ShaderAim current_aim(bool has_unknown_work) {
   if (__warpglassMayWant.exchange(0) == 0) return {.is_everything = false};
   ShaderAim aim = device_link().ask(wire::GetShaderAim{});
   aim.is_everything = (aim.is_everything || is_comparing()) && device_link().is_open();
-  if (aim.is_everything || !aim.kernels.empty() || aim.x != ShaderAim::kAny) __warpglassMayWant = 1;
+  if (aim.is_everything || !aim.kernels.empty() || aim.x != ShaderAim::kAny || aim.wish.from >= 0)
+    __warpglassMayWant = 1;
   return aim;
 }
 
@@ -75,6 +77,7 @@ bool may_want(const ShaderAim& aim, const Device& device, const Recording& recor
 }
 
 void pass_over(Device& device, const Recording& recording, const std::string& why) {
+  if (FrameCapture* capture = FrameCapture::of(device)) capture->pass_over(recording, why);
   device.draws += recording.draws;
   device.dispatches += recording.dispatches;
   if (why.empty()) return;
@@ -82,6 +85,22 @@ void pass_over(Device& device, const Recording& recording, const std::string& wh
   for (const auto& pipeline : recording.pipelines) {
     device_link().note_skipped(fmt::format("some uses of {}, because {}", pipeline->name(), why));
   }
+}
+
+void run_dispatch(Snapshot& snapshot, const Bound& bound, const Work& work, uint32_t number) {
+  const BindPoint& point = bound.points.at(VK_PIPELINE_BIND_POINT_COMPUTE);
+  if (!point.pipeline->lack.empty()) throw Skip{point.pipeline->lack};
+  const auto [x, y, z, x0, y0, z0] = work.numbers;
+  ShaderRun run{*point.pipeline->shader(wire::Stage::Compute),
+                point,
+                bound.push_constants,
+                work.call,
+                {.first_group = {x0, y0, z0}, .frame = snapshot.device.frame, .command = number},
+                {x, y, z}};
+  const std::span<const std::byte> given =
+      snapshot.bytes_of({work.buffer, work.offset, sizeof run.grid});
+  std::ranges::copy(given, std::as_writable_bytes(std::span(run.grid)).begin());
+  if (std::ranges::count(run.grid, 0) == 0) run_shader(snapshot, run);
 }
 
 void Replay::run(const Recording& recording) try {
@@ -122,26 +141,18 @@ void Replay::hand_on(const Command& command) {
 
 void Replay::dispatch(const Command& command) {
   const BindPoint& point = bound_.points[VK_PIPELINE_BIND_POINT_COMPUTE];
+  if (FrameCapture* capture = FrameCapture::of(device_)) {
+    capture->add_dispatch(reader_, command, bound_, open_queries_ != 0 ? kInsideQuery : "");
+    return hand_on(command);
+  }
   const uint32_t number = device_.dispatches++;
   if (!point.pipeline || !wants(aim_, *point.pipeline, device_.frame, number))
     return hand_on(command);
   const Pipeline& pipeline = *point.pipeline;
   Snapshot snapshot(device_, reader_, aim_);
   try {
-    if (!pipeline.lack.empty()) throw Skip{pipeline.lack};
     if (open_queries_ != 0) throw Skip{kInsideQuery};
-    const Work& work = std::get<Work>(command.detail);
-    const auto [x, y, z, x0, y0, z0] = work.numbers;
-    ShaderRun run{*pipeline.shader(wire::Stage::Compute),
-                  point,
-                  bound_.push_constants,
-                  work.call,
-                  {.first_group = {x0, y0, z0}, .frame = device_.frame, .command = number},
-                  {x, y, z}};
-    const std::span<const std::byte> given =
-        snapshot.bytes_of({work.buffer, work.offset, sizeof run.grid});
-    std::ranges::copy(given, std::as_writable_bytes(std::span(run.grid)).begin());
-    if (std::ranges::count(run.grid, 0) == 0) run_shader(snapshot, run);
+    run_dispatch(snapshot, bound_, std::get<Work>(command.detail), number);
   } catch (const Skip& skip) {
     device_link().note_skipped(
         fmt::format("dispatches of {}, because {}", pipeline.name(), skip.why));
@@ -153,6 +164,11 @@ void Replay::dispatch(const Command& command) {
 }
 
 void Replay::render(Commands pass) {
+  if (FrameCapture* capture = FrameCapture::of(device_)) {
+    capture->add_pass(reader_, pass, bound_, open_queries_ != 0 ? kInsideQuery : "");
+    for (const Command* command : pass) hand_on(*command);
+    return capture->end_pass(reader_);
+  }
   Snapshot snapshot(device_, reader_, aim_);
   PassRun run(snapshot, std::get<Pass>(pass.front()->detail));
   run.run(pass, bound_, open_queries_ != 0 ? kInsideQuery : "");

@@ -5,7 +5,7 @@
 #include <list>
 
 #include "vulkan/recording.h"
-#include "vulkan/work/reader.h"
+#include "vulkan/work/snapshot.h"
 
 namespace wg::vulkan {
 
@@ -19,6 +19,9 @@ namespace wg::vulkan {
                             const Recording& recording);
 // Counts its commands. Unless `why` is empty, the user is told that they are not run here.
 void pass_over(Device& device, const Recording& recording, const std::string& why);
+
+// On the software GPU. Throws Skip.
+void run_dispatch(Snapshot& snapshot, const Bound& bound, const Work& work, uint32_t number);
 
 // The device's lock is held, and the queue is idle.
 class Replay {

@@ -19,7 +19,7 @@ Residents& residents_of(Device& device) {
 
 }  // namespace
 
-Snapshot::Snapshot(Device& device, Reader& reader, wire::ShaderAim& aim)
+Snapshot::Snapshot(Device& device, Contents& reader, wire::ShaderAim& aim)
     : device(device), reader(reader), residents(residents_of(device)), aim(aim) {}
 
 Snapshot::Range Snapshot::clipped(Range range) const {

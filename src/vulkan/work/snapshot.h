@@ -29,7 +29,7 @@ class Snapshot {
     std::string name;
   };
 
-  Snapshot(Device& device, Reader& reader, wire::ShaderAim& aim);
+  Snapshot(Device& device, Contents& reader, wire::ShaderAim& aim);
 
   // The part of it that lies inside its buffer.
   [[nodiscard]] Range clipped(Range range) const;
@@ -50,7 +50,7 @@ class Snapshot {
   [[nodiscard]] static std::span<Texel> texels_of(const Resident& image);
 
   Device& device;
-  Reader& reader;
+  Contents& reader;
   Residents& residents;
   wire::ShaderAim& aim;
   // A render pass's attachments, which stand in for their images. Null for an image that is none.

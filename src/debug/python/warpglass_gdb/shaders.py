@@ -9,13 +9,15 @@ import gdb
 from . import commands, focus, shader_values, stub
 
 # With the least and the most numbers that each takes.
-_NAMES = {
+NAMES = {
     "frame": (1, 1),
     "draw": (1, 1),
     "dispatch": (1, 1),
     "pixel": (2, 2),
     "vertex": (1, 1),
     "invocation": (1, 3),
+    "primitive": (1, 1),
+    "instance": (1, 1),
 }
 _PLACES = ("pixel", "vertex", "invocation")
 
@@ -28,15 +30,15 @@ def _parse(text: str) -> dict[str, list[int]]:
     words = re.findall(r"[^\s(),]+", text)
     while words:
         name = words.pop(0)
-        if name not in _NAMES:
-            raise gdb.GdbError(f'"{name}" is not one of {", ".join(_NAMES)}. See "help shader".')
+        if name not in NAMES:
+            raise gdb.GdbError(f'"{name}" is not one of {", ".join(NAMES)}. See "help shader".')
         numbers = wanted[name] = []
         if words[:1] == ["any"]:
             del words[0]
             continue
         while words and re.fullmatch(r"[0-9]{1,9}", words[0]):
             numbers.append(int(words.pop(0)))
-        least, most = _NAMES[name]
+        least, most = NAMES[name]
         if not least <= len(numbers) <= most:
             count = ("a whole number", "two whole numbers", "up to three whole numbers")[most - 1]
             raise gdb.GdbError(f'"{name}" takes {count}, or "any".')
@@ -46,14 +48,23 @@ def _parse(text: str) -> dict[str, list[int]]:
 def _send() -> None:
     command = _chosen.get("draw") or _chosen.get("dispatch")
     parts = (_chosen.get("frame"), command, *map(_chosen.get, _PLACES))
+    parts += (_chosen.get("primitive"), _chosen.get("instance"))
     stub.remember("shader-focus", *(",".join(f"{n:x}" for n in it or ()) or "-" for it in parts))
+
+
+def choose_only(wanted: dict[str, list[int]]) -> None:
+    """For the workbench. It prints nothing, and does not move the focus."""
+    for choice in ({}, wanted):  # With no pixel, the stub drops its history.
+        _chosen.clear()
+        _chosen.update(choice)
+        _send()
 
 
 def _choice_text() -> str:
     def text(numbers: list[int]) -> str:
         return str(numbers[0]) if len(numbers) == 1 else f"({','.join(map(str, numbers))})"
 
-    parts = [f"{name} {text(_chosen[name])}" for name in _NAMES if name in _chosen]
+    parts = [f"{name} {text(_chosen[name])}" for name in NAMES if name in _chosen]
     if not parts:
         return "Breakpoints in shaders stop in every invocation.\n"
     return f"Breakpoints in shaders stop only in {', '.join(parts)}.\n"
@@ -93,18 +104,22 @@ def _show_history() -> None:
         gdb.write(line.decode(errors="replace") + "\n")
 
 
-def _show_globals() -> None:
+def global_symbols() -> list[gdb.Symbol]:
     if not focus.required().invocation:
         raise gdb.GdbError("The focus is not in a shader.")
-    frame = gdb.selected_frame()
-    for symbol in sorted(frame.block().static_block, key=lambda each: str(each.name)):
-        if symbol.is_variable:
-            gdb.write(f"{symbol.name} = {symbol.value(frame)}\n")
+    variables = (each for each in gdb.selected_frame().block().static_block if each.is_variable)
+    return sorted(variables, key=lambda each: str(each.name))
+
+
+def _show_globals() -> None:
+    for symbol in global_symbols():
+        gdb.write(f"{symbol.name} = {symbol.value(gdb.selected_frame())}\n")
 
 
 class _Shader(gdb.Command):  # type: ignore[misc]
     """Choose the invocations of a Vulkan program's shaders in which breakpoints stop.
     Usage: shader [frame N] [draw N | dispatch N] [pixel X Y] [vertex N] [invocation X [Y [Z]]]
+                  [primitive N] [instance N]
            shader any       stop in every invocation again
            shader history   tell what each draw did to the chosen pixel
            shader globals   print the shader's inputs, outputs and resources
@@ -123,14 +138,14 @@ class _Shader(gdb.Command):  # type: ignore[misc]
         elif text == "globals":
             _show_globals()
         elif text:
-            _choose(" ".join(f"{name} any" for name in _NAMES) if text == "any" else text)
+            _choose(" ".join(f"{name} any" for name in NAMES) if text == "any" else text)
         else:
             if (now := focus.current()) is not None and now.invocation:
                 gdb.write(f"The focus is on {now.invocation}.\n")
             gdb.write(_choice_text())
 
     def complete(self, text: str, word: str | None) -> list[str]:
-        words = (*_NAMES, "any", "history", "globals")
+        words = (*NAMES, "any", "history", "globals")
         return [name for name in words if name.startswith(word or "")]
 
 

@@ -7,7 +7,19 @@ from collections.abc import Callable
 
 import gdb
 
-from . import breakpoints, commands, focus, frames, memory_views, stub, thread_name, thread_views
+from . import (
+    breakpoints,
+    captured_frames,
+    commands,
+    focus,
+    frames,
+    memory_views,
+    shaders,
+    stub,
+    thread_name,
+    thread_views,
+)
+from .shader_values import is_layer
 from .view_request import Request, View, place_of
 
 _WATCHPOINTS = (
@@ -21,6 +33,7 @@ _MOST_FRAMES = 100
 
 def _begin(request: Request) -> View:
     stub.remember("keep-memory-history")
+    captured_frames.begin()
     gdb.events.stop.connect(_on_stop)
     return {}
 
@@ -29,16 +42,19 @@ def _on_stop(event: gdb.StopEvent) -> None:
     stub.ask("step-ended")
     if isinstance(event, gdb.SignalEvent) and not focus.is_in_device_code():
         _select_users_code(event.stop_signal)
+    elif captured_frames.is_at_hold(event):
+        _select_users_code(None)
 
 
-def _select_users_code(signal: str) -> None:
-    """A pause or a crash finds the host inside some library."""
+def _select_users_code(signal: str | None) -> None:
+    """A pause, a crash or the end of a captured frame finds the host inside some library."""
     now = focus.current()
     if now is not None and signal == "SIGINT":
         now.select()
         return
     for frame, _ in zip(frames.outwards(gdb.newest_frame()), range(_MOST_FRAMES), strict=False):
-        if (file := place_of(frame.find_sal())["file"]) and not str(file).startswith("/usr/"):
+        file = place_of(frame.find_sal())["file"]
+        if file and not str(file).startswith("/usr/") and not is_layer(gdb.solib_name(frame.pc())):
             frame.select()
             return
 
@@ -68,6 +84,7 @@ def _focus() -> View | None:
         "blockSize": now.block_size,
         "block": now.block,
         "thread": now.thread,
+        "invocation": now.invocation or None,
     }
 
 
@@ -77,6 +94,7 @@ def _where(request: Request) -> View:
         "isAlive": gdb.selected_thread() is not None,
         "frame": None,
         "focus": None,
+        "capture": None,
         "files": [],
         "breakpoints": [_breakpoint(each) for each in shown if each.type in breakpoints.KINDS],
         "watchpoints": [
@@ -88,6 +106,7 @@ def _where(request: Request) -> View:
     if not view["isAlive"]:
         return view
     view["focus"] = _focus()
+    view["capture"] = captured_frames.state()
     frame = gdb.selected_frame()
     place = place_of(frame.find_sal())
     view["frame"] = {"level": frame.level(), "function": frame.name() or "??", **place}
@@ -116,6 +135,10 @@ def _select_frame(request: Request) -> View:
     raise gdb.GdbError(f"There is no frame {level} to select.")
 
 
+def _shader_globals(request: Request) -> View:
+    return {"globals": [{"name": it.name, "type": str(it.type)} for it in shaders.global_symbols()]}
+
+
 _VIEWS: dict[str, Callable[[Request], View]] = {
     "begin": _begin,
     "where": _where,
@@ -129,6 +152,12 @@ _VIEWS: dict[str, Callable[[Request], View]] = {
     "marks": memory_views.marks,
     "changes": memory_views.changes,
     "cell": memory_views.cell,
+    "globals": _shader_globals,
+    "capture": captured_frames.capture,
+    "replay": captured_frames.replay,
+    "captured-frame": captured_frames.listing,
+    "fates": captured_frames.fates,
+    "texels": captured_frames.texels,
 }
 
 
