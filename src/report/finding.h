@@ -80,6 +80,12 @@ struct Memory {
   uint64_t size = 0;  // Of the access; for a leak, of all that leaked.
 };
 
+// The element of an array that a finding is about. A stray one lies outside the array.
+struct Element {
+  int64_t index = 0;
+  uint64_t length = 0;
+};
+
 // Findings of one kind and severity with the same frames in their places, leaving out those of the
 // roles Allocation and Launch where there are others, have one cause. They are shown once, and
 // their counts are added.
@@ -96,6 +102,7 @@ struct Finding {
   std::optional<Memory> memory;
   std::string api_function;  // For a call that failed: "cudaMemcpy",
   std::string api_error;     // and "cudaErrorInvalidValue".
+  std::optional<Element> element;
 };
 
 // The names in reports, in the enumerators' order.

@@ -59,6 +59,9 @@ Json json_of(const Finding& finding) {
                       {"address", fmt::format("{:#x}", memory->address)},
                       {"size", memory->size}};
   }
+  if (const auto& element = finding.element) {
+    json["element"] = {{"index", element->index}, {"length", element->length}};
+  }
   if (!finding.api_function.empty()) json["api_function"] = finding.api_function;
   if (!finding.api_error.empty()) json["api_error"] = finding.api_error;
   return json;
@@ -178,6 +181,12 @@ class Fields {
     return has(name) ? number_of<Number>(json_[name], name) : 0;
   }
 
+  [[nodiscard]] int64_t signed_number(const char* name) const {
+    require(name);
+    if (!json_[name].is_number_integer()) refuse(json_[name], name, "a whole number");
+    return json_[name].get<int64_t>();
+  }
+
   [[nodiscard]] const Json::array_t& list(const char* name) const {
     static const Json::array_t kNone;
     if (!has(name)) return kNone;
@@ -279,6 +288,10 @@ Finding read_finding(const Fields& fields) {
   finding.kernel = fields.text("kernel");
   finding.api_function = fields.text("api_function");
   finding.api_error = fields.text("api_error");
+  if (fields.has("element")) {
+    const Fields element = fields.object("element");
+    finding.element = Element{element.signed_number("index"), element.number("length")};
+  }
   if (fields.has("memory")) {
     const Fields memory = fields.object("memory");
     finding.memory = Memory{memory.text("space"), memory.text("object"), memory.address("address"),

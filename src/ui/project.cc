@@ -106,8 +106,21 @@ void recall_settings(const Options& options, Project& project) {
   });
 }
 
+// Whether the program links Vulkan's loader or opens it, it holds its name.
+bool names_vulkan_loader(const Path& program) {
+  constexpr size_t kMostSearched = 64 << 20;
+  std::ifstream file(program, std::ios::binary);
+  size_t searched = 0;
+  for (std::string text; searched < kMostSearched && std::getline(file, text, '\0');) {
+    if (text.starts_with("libvulkan.so")) return true;
+    searched += text.size() + 1;
+  }
+  return false;
+}
+
 // A script has no debug information, and then the files come with the findings.
 void open_program(const Options& options, Project& project) {
+  project.uses_vulkan = names_vulkan_loader(options.opened);
   const Answer answer = ask_warpglass(
       options, Scratch(),
       {"gdb", "-batch", "-nx", "-ex", "interpreter-exec mi -file-list-exec-source-files",

@@ -24,6 +24,7 @@ struct Project {
   // The JSON of a saved file, of one kind or the other.
   std::string findings;
   std::string profile;
+  bool uses_vulkan = false;  // As far as the program's own file tells.
 };
 
 // That of the command line. Throws InputError.

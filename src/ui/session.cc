@@ -69,6 +69,7 @@ void Session::publish_project() {
                             {"name", project_.name},
                             {"folder", sources().folder().string()},
                             {"main", or_null(project_.main)},
+                            {"usesVulkan", project_.uses_vulkan},
                             {"lesson", lesson}});
 }
 
@@ -135,7 +136,14 @@ Job::Work Session::work_for(const std::string& action, const Json& request) {
   const bool checks = request.value("checks", false) || aim || !more.empty();
   if (checks) more.emplace_back("--check");
   more.insert(more.end(), {"-q", "-i=mi", "--args"});
-  debugger_ = std::make_shared<Debugger>(feed_, sources(), breakpoints_, checks, aim);
+  std::optional<uint32_t> frame;
+  if (const Json wanted = request.value("frame", Json()); !wanted.is_null()) {
+    if (!wanted.is_number_unsigned() || wanted > UINT32_MAX) {
+      throw InputError("`frame` has to be a whole number.");
+    }
+    frame = wanted;
+  }
+  debugger_ = std::make_shared<Debugger>(feed_, sources(), breakpoints_, checks, aim, frame);
   return [=, debugger = debugger_](Job& job) {
     tools->build(job, "gdb");
     return debugger->run(job, tools->command_line("gdb", more, tools->arguments()));

@@ -47,7 +47,8 @@ class IndexProbe final : public Probe {
                                    length),
             .places = {launch_.place(writes ? report::Role::Write : report::Role::Read, verb,
                                      step.site(), step.thread(warp, lane))},
-            .help = "compare the index with the length first"};
+            .help = "compare the index with the length first",
+            .element = report::Element{index, length}};
   }
 
   const LaunchScene& launch_;

@@ -102,6 +102,15 @@ void explain_landing(const LaunchScene& launch, const Stray& stray, const Neighb
   }
 }
 
+// In items of the access's size, if the object is a whole number of those.
+std::optional<report::Element> element_of(const Fault::Access& access) {
+  const MemoryObject& object = *access.nearest;
+  const auto offset = static_cast<int64_t>(access.address - object.base);
+  const auto size = static_cast<int64_t>(access.size);
+  if (object.retired || size == 0 || offset % size != 0 || object.size % size != 0) return {};
+  return report::Element{offset / size, object.size / size};
+}
+
 report::Finding describe_dangling_local(const Fault::Access& access) {
   return {.kind = report::Kind::UseAfterFree,
           .message = fmt::format("{} of {} in {}, which has returned", device::verb_of(access.kind),
@@ -131,6 +140,7 @@ report::Finding describe_strays(const LaunchScene& launch, const StrayGroup& gro
                     access.address, access.size};
   if (access.nearest && !device::is_out_of_reach(*access.nearest) &&
       finding.kind == report::Kind::OutOfBounds && fault.kind == Fault::Kind::OutOfBounds) {
+    finding.element = element_of(access);
     explain_landing(launch, stray, neighbours, finding);
     explain_dynamic_size(launch, group, finding);
   }

@@ -48,6 +48,10 @@ class Describer {
     const std::string name = race_.object ? launch_.scene.name_of(*race_.object) : "freed memory";
     element_ = race_.object ? element_text(race_, name) : name;
     finding_.memory = {is_shared_ ? "shared" : "global", name, race_.address, race_.size};
+    if (race_.object && race_.object->size != race_.size && !later_.is_bulk) {
+      finding_.element = {static_cast<int64_t>((race_.address - race_.object->base) / race_.size),
+                          race_.object->size / race_.size};
+    }
     // The order does not depend on the schedule, so that one cause is one finding.
     const bool swaps = std::pair(!earlier_.manner.writes(), line(earlier_)) >
                        std::pair(!later_.manner.writes(), line(later_));

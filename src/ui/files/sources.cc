@@ -20,9 +20,18 @@ constexpr size_t kMostEntries = 50'000;
 constexpr std::string_view kSourceExtensions[] = {".cu",  ".cuh", ".c",   ".cc",  ".cpp",
                                                   ".cxx", ".h",   ".hh",  ".hpp", ".hxx",
                                                   ".inl", ".inc", ".tpp", ".ipp", ".tcc"};
+constexpr std::string_view kShaderExtensions[] = {
+    ".vert", ".frag", ".comp", ".glsl",  ".glslh", ".vs",  ".fs",    ".ps",   ".cs",
+    ".vsh",  ".fsh",  ".hlsl", ".hlsli", ".fx",    ".fxh", ".slang", ".wgsl", ".spvasm"};
+
+// The text that a shader's module holds, or its disassembly. See spirv/source_files.cc.
+bool is_kept_shader(const Path& path) {
+  return path.parent_path().parent_path().filename() == "warpglass-shaders";
+}
 
 bool is_source(const Path& path) {
   return std::ranges::count(kSourceExtensions, extension_of(path)) != 0 ||
+         std::ranges::count(kShaderExtensions, extension_of(path)) != 0 || is_kept_shader(path) ||
          lies_in(path, "/usr/include");
 }
 
@@ -125,7 +134,7 @@ bool Sources::is_in_folder(const Path& path) const {
 
 bool Sources::is_writable(const Path& path) const {
   return reach_ != Reach::OwnSourcesReadOnly && (is_in_folder(path) || !is_systems(path)) &&
-         (access(path.c_str(), W_OK) == 0 || errno == ENOENT);
+         !is_kept_shader(path) && (access(path.c_str(), W_OK) == 0 || errno == ENOENT);
 }
 
 Path Sources::allowed(const Path& name) {

@@ -34,8 +34,8 @@ class Sources {
   Sources(Path folder, Reach reach) : folder_(std::move(folder)), reach_(reach) {}
 
   [[nodiscard]] const Path& folder() const { return folder_; }
-  // A tool has named it as a source of the program. Anything but C, C++ and CUDA is passed over.
-  // Returns the path that `list` and `read` give it, or else the name.
+  // A tool has named it as a source of the program. Anything but C, C++, CUDA and shaders is
+  // passed over. Returns the path that `list` and `read` give it, or else the name.
   Path admit(const Path& name);
   // A saved profile holds its text.
   void admit_copy(const Path& name, std::string text);

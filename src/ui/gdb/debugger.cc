@@ -13,8 +13,8 @@ constexpr std::chrono::seconds kTimeToQuit{30};
 constexpr std::chrono::milliseconds kInterruptTime{300};
 constexpr int kMostInterrupts = 5;
 constexpr size_t kMostCommands = 1000;
-constexpr std::string_view kRoutes[] = {"move",  "go-to-write", "watch", "focus",
-                                        "frame", "console",     "mi"};
+constexpr std::string_view kRoutes[] = {"move",    "go-to-write", "watch",   "focus", "frame",
+                                        "console", "mi",          "capture", "replay"};
 constexpr std::string_view kMoves[] = {"continue",     "next",           "step",
                                        "finish",       "other-access",   "reverse-continue",
                                        "reverse-next", "reverse-finish", "reverse-step"};
@@ -35,12 +35,12 @@ Json json_of(const MiLink::Reply& reply) {
 }  // namespace
 
 Debugger::Debugger(Feed& feed, Sources& sources, Breakpoints& breakpoints, bool checks,
-                   std::optional<Aim> aim)
+                   std::optional<Aim> aim, std::optional<uint32_t> frame)
     : feed_(feed),
       sources_(sources),
       breakpoints_(breakpoints),
       aim_(std::move(aim)),
-      stops_at_first_kernel_(!checks && !breakpoints.any_enabled()),
+      stops_at_first_kernel_(!checks && !frame && !breakpoints.any_enabled()),
       gdb_({.send = [this](std::string_view line) { child_->send(line); },
             .print = [this](std::string_view text) { feed_.print(Stream::Gdb, text); },
             .on_resume =
@@ -54,7 +54,10 @@ Debugger::Debugger(Feed& feed, Sources& sources, Breakpoints& breakpoints, bool 
               {"text", ""},
               {"frame", nullptr},
               {"focus", nullptr},
-              {"watchpoints", Json::array()}}) {}
+              {"capture", nullptr},
+              {"watchpoints", Json::array()}}) {
+  if (frame) errand_ = {"capture", {{"frame", *frame}}};
+}
 
 Job::Ending Debugger::run(Job& job, Words words) {
   const Scratch scratch;
@@ -110,10 +113,37 @@ void Debugger::begin() {
   }
   breakpoints_.tell(gdb_);
   if (stops_at_first_kernel_) {
-    feed_.print(Stream::Note, "There is no breakpoint, so the first kernel stops as it starts.\n");
+    feed_.print(Stream::Note,
+                "There is no breakpoint, so the first kernel or shader stops as it starts.\n");
     execute("set cuda break_on_launch application");
   }
-  resume("run");
+  errand_ ? run_errand("run") : resume("run");
+}
+
+void Debugger::run_errand(const std::string& command) {
+  const Errand errand = *std::exchange(errand_, std::nullopt);
+  if (parse_object(view(errand.view, errand.request), "gdb's answer").at("isReady") != true) {
+    errand_ = errand;
+  }
+  awaits_frame_ = errand.view == "capture";
+  resume(command);
+}
+
+void Debugger::give_errand(Errand errand) {
+  Turn turn = take_turn(errand.view == "capture");
+  errand_ = std::move(errand);
+  if (!gdb_.is_running()) return run_errand("continue");
+  turn.unlock();
+  interrupt_background();
+}
+
+std::string Debugger::captured_frame() {
+  std::string text = view("captured-frame", Json::object());
+  const Json frame = parse_object(text, "gdb's answer", "steps");
+  for (const Json& place : frame.at("sources")) {
+    if (place.at("file").is_string()) sources_.admit(place["file"].get<std::string>());
+  }
+  return text;
 }
 
 // Whether to go on at once.
@@ -148,14 +178,25 @@ std::optional<Job::Ending> Debugger::on_stop(const MiLink::Stop& stop) {
         fmt::format("The program was killed by {}.", stop.record.value("signal-name", "a signal"))};
   }
   if (reason.starts_with("exited")) {
-    return Job::Ending::of(std::stoi(stop.record.value("exit-code", "0"), nullptr, 8));
+    auto ending = Job::Ending::of(std::stoi(stop.record.value("exit-code", "0"), nullptr, 8));
+    if (awaits_frame_) ending.message += " It did not draw or dispatch in a frame that late.";
+    return ending;
   }
   breakpoints_.tell(gdb_);
+  try {
+    if (errand_) {
+      run_errand("continue");
+      return std::nullopt;
+    }
+  } catch (const InputError& error) {
+    feed_.print(Stream::Note, std::string(error.what()) + '\n');
+  }
   if (is_on_the_way(stop)) {
     resume("continue");
     return std::nullopt;
   }
   in_background_.clear();
+  awaits_frame_ = false;
   if (std::exchange(stops_at_first_kernel_, false)) execute("set cuda break_on_launch none");
   look_around({{"state", "stopped"}, {"stop", stop.record}, {"text", stop.text}});
   return std::nullopt;
@@ -168,7 +209,8 @@ void Debugger::look_around(Json news) {
   breakpoints_.learn(where["breakpoints"]);
   for (const Json& file : where["files"]) sources_.admit(file.get<std::string>());
   if (!where["isAlive"].get<bool>()) child_->send("-gdb-exit\n");
-  for (const char* member : {"frame", "focus", "watchpoints"}) news[member] = where[member];
+  for (const char* member : {"frame", "focus", "capture", "watchpoints"})
+    news[member] = where[member];
   news["epoch"] = ++last_epoch;
   publish(news);
 }
@@ -198,11 +240,11 @@ std::string Debugger::view(const std::string& name, const Json& request) {
   return std::move(reply.results.at("json").get_ref<std::string&>());
 }
 
-Debugger::Turn Debugger::take_turn() {
+Debugger::Turn Debugger::take_turn(bool may_be_running) {
   Turn turn(turn_, kLongestWaitForTurn);
   if (!turn) throw Refusal(Refusal::Conflict, "gdb is busy. Pause or Stop interrupts it.");
   if (!child_) throw Refusal(Refusal::Conflict, "The program is not being debugged.");
-  if (gdb_.is_running())
+  if (gdb_.is_running() && !may_be_running)
     throw Refusal(Refusal::Conflict, "The program is running. Pause it first.");
   return turn;
 }
@@ -223,6 +265,7 @@ bool Debugger::interrupt_background() {
 
 // Ctrl-C is the last resort, since it may also hit gdb in the midst of reporting a stop.
 void Debugger::pause() {
+  if (const Turn turn(turn_, kInterruptTime); turn) errand_.reset();
   pauses_for_breakpoints_ = false;
   if (!gdb_.is_busy() || interrupt_background() || gdb_.await_rest(kInterruptTime)) return;
   const std::lock_guard lock(mutex_);
@@ -281,7 +324,12 @@ std::string Debugger::answer(const std::string& route, const Json& request) {
     pause();
     return "{}";
   }
+  if (route == "capture" || route == "replay") {
+    give_errand({route, request});
+    return "{}";
+  }
   const Turn turn = take_turn();
+  if (route == "view/captured-frame") return captured_frame();
   if (route == "console") return text_of(console(request.at("command")));
   if (route == "mi") return text_of(run_mi(request));
   if (route.starts_with("view/")) return view(route.substr(route.find('/') + 1), request);

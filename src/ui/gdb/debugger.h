@@ -20,8 +20,9 @@ class Debugger {
     uint32_t line = 0;
   };
 
+  // With `frame`, the program runs until that frame has been captured.
   Debugger(Feed& feed, Sources& sources, Breakpoints& breakpoints, bool checks,
-           std::optional<Aim> aim);
+           std::optional<Aim> aim, std::optional<uint32_t> frame);
 
   // `words` start gdb with its machine interface.
   Job::Ending run(Job& job, Words words);
@@ -34,6 +35,11 @@ class Debugger {
 
  private:
   using Turn = std::unique_lock<std::timed_mutex>;
+  // A view that prepares a run of the program, which it may be able to do only at a later stop.
+  struct Errand {
+    std::string view;
+    Json request;
+  };
 
   void begin();
   [[nodiscard]] std::optional<Job::Ending> on_stop(const MiLink::Stop& stop);
@@ -41,7 +47,11 @@ class Debugger {
   void look_around(Json news = Json::object());
   void publish(const Json& news);
 
-  [[nodiscard]] Turn take_turn();
+  [[nodiscard]] Turn take_turn(bool may_be_running = false);
+  void give_errand(Errand errand);
+  // Prepares it, and resumes the program with that command.
+  void run_errand(const std::string& command);
+  [[nodiscard]] std::string captured_frame();
   void pause();
   // False if nothing of ours runs in the background.
   bool interrupt_background();
@@ -56,6 +66,8 @@ class Debugger {
   Sources& sources_;
   Breakpoints& breakpoints_;
   std::optional<Aim> aim_;
+  std::optional<Errand> errand_;
+  bool awaits_frame_ = false;
   bool stops_at_first_kernel_ = false;
   MiLink gdb_;
   std::timed_mutex turn_;
