@@ -24,11 +24,10 @@ std::optional<std::vector<std::string>> answer_frame_request(std::string_view ve
   } else if (verb == "frame-again") {  // Parts.
     frame.wish.again.assign(given.begin(), given.end());
   } else if (verb == "frame-state") {
-    // -> its serial number or 0, whether it is held, whether parts are running, and how many have.
+    // -> its serial number or 0, whether it is held, and whether parts are running again.
     add(frame.listing.empty() ? 0 : frame.serial);
     add(frame.is_held ? 1 : 0);
     add(frame.wish.again.empty() ? 0 : 1);
-    add(frame.runs);
   } else if (verb == "frame-listing") {  // -> the JSON, then each kernel's handle and address.
     reply.push_back(frame.listing);
     for (const auto& [kernel, image] : frame.shaders) {

@@ -52,6 +52,15 @@ def test_a_folder_is_built_by_its_makefile(serve, folder, actor):
     assert server.state["diagnostics"] == [] and "./sub/app" in server.output("note")
 
 
+def test_a_shaders_errors_stand_at_their_lines(serve, folder):
+    (folder / "a b.comp").write_text("#version 450\nvoid main() {\n  missing = 1;\n}\n")
+    server = serve("--build", "glslangValidator -V 'a b.comp'", folder)
+    assert server.do("run")["outcome"] == "build-failed"
+    error = server.state["diagnostics"][0]
+    assert (error["file"], error["line"]) == (str(folder / "a b.comp"), 3)
+    assert "'missing' : undeclared identifier" in error["message"]
+
+
 def test_results_name_a_header_as_the_editor_does(serve, folder):
     (folder / "real").mkdir()
     (folder / "linked").symlink_to("real")

@@ -8,10 +8,11 @@ import { createInterface } from "node:readline";
 import { buildFolder, newPage, root, scratchFolder, warpglass } from "./browser.js";
 
 // Runs `warpglass ui WORDS` until the test `t` ends. Progress is kept in `stateFolder`, if given.
-export async function startServer(t, words, stateFolder) {
+export async function startServer(t, words, stateFolder, variables = {}) {
   const scratch = mkdtempSync(join(tmpdir(), "warpglass-state-"));
   const env = {
     ...process.env,
+    ...variables,
     XDG_STATE_HOME: stateFolder ?? scratch,
     XDG_CACHE_HOME: join(buildFolder, "test-cache"),
   };
@@ -33,9 +34,9 @@ export async function startServer(t, words, stateFolder) {
 }
 
 // Gives { page, server }. `pageOptions` are those of Playwright's newPage.
-export async function openWorkbench(t, words, { stateFolder, ...pageOptions } = {}) {
+export async function openWorkbench(t, words, { stateFolder, env, ...pageOptions } = {}) {
   const page = await newPage(t, pageOptions);
-  const server = await startServer(t, words, stateFolder);
+  const server = await startServer(t, words, stateFolder, env);
   await page.goto(server.address);
   return { page, server };
 }

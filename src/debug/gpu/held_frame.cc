@@ -19,7 +19,6 @@ void HeldFrame::note(const wire::FrameNote& note) {
     fates = "[]";
     wish = {};
   } else if (note.kind == RunAgain) {
-    ++runs;
     fates = note.json;
     wish.again.clear();
   } else {

@@ -32,7 +32,6 @@ class HeldFrame {
   bool is_held = false;
   std::string listing;                           // Empty while there is no whole frame.
   std::string fates;                             // Of the last run of some parts.
-  uint64_t runs = 0;                             // Counts those.
   std::map<uint64_t, const CodeImage*> shaders;  // By their kernels' handles.
 
  private:

@@ -23,6 +23,18 @@ uint32_t take_number(std::string_view& text, char sign) {
   return number;
 }
 
+// `ERROR: FILE:LINE: MESSAGE`, as glslangValidator writes it.
+std::optional<Diagnostic> glslang_diagnostic_of(std::string_view line) {
+  const bool is_error = line.starts_with("ERROR: ");
+  if (!is_error && !line.starts_with("WARNING: ")) return std::nullopt;
+  line.remove_prefix(line.find(' ') + 1);
+  const size_t end = line.find(": ");
+  std::string_view place = line.substr(0, end);
+  const uint32_t number = take_number(place, ':');
+  if (end == line.npos || number == 0) return std::nullopt;
+  return Diagnostic{place, number, 0, is_error, std::string(line.substr(end + 2))};
+}
+
 // `FILE(LINE): warning #177-D: MESSAGE` or `FILE:LINE:COLUMN: error: MESSAGE`.
 std::optional<Diagnostic> diagnostic_of(std::string_view line) {
   size_t at = line.npos;
@@ -58,7 +70,8 @@ std::vector<Diagnostic> diagnostics_in(std::string_view output, const Path& fold
       std::erase(folders, entered);
       folders.insert(folders.begin(), entered);
     }
-    std::optional<Diagnostic> found = diagnostic_of(line);
+    std::optional<Diagnostic> found = glslang_diagnostic_of(line);
+    if (!found) found = diagnostic_of(line);
     for (size_t at = 0; found && at < folders.size(); ++at) {
       std::error_code missing;
       const Path file = fs::canonical(folders[at] / found->file, missing);

@@ -1,4 +1,4 @@
-// Finds the errors and warnings in what a build printed: nvcc's, and the host compiler's.
+// Finds the errors and warnings in what a build printed: nvcc's, the host compiler's and glslang's.
 #pragma once
 
 #include "ui/options.h"

@@ -12,6 +12,8 @@ export interface Project {
   folder: Path;
   /** The file to show first. */
   main: Path | null;
+  /** Whether the program's own file names Vulkan's loader. */
+  usesVulkan: boolean;
   lesson: Lesson | null;
 }
 
@@ -89,6 +91,8 @@ export interface Debug {
   frame: { level: number; function: string; file: Path | null; line: number } | null;
   /** Null while a host thread is selected. */
   focus: Focus | null;
+  /** Null until a frame has been captured. */
+  capture: Capture | null;
   watchpoints: { number: number; expression: string }[];
 }
 
@@ -103,6 +107,15 @@ export interface Focus {
   /** Ranks, with x changing fastest. */
   block: number;
   thread: number;
+  /** What a shader's thread stands for: "pixel (3,4) of primitive 2, in draw 0 of frame 1". */
+  invocation: string | null;
+}
+
+export interface Capture {
+  /** Counts this job's captures. */
+  serial: number;
+  /** At the frame's end, in a part of it that runs again, or past it. */
+  standing: "held" | "replaying" | "left";
 }
 
 export interface State {
@@ -267,17 +280,115 @@ export interface WindowView {
   knowsChanged: boolean;
 }
 
+/** The first two have a byte for each channel, and the others a word. */
+export type TexelType = "unorm" | "srgb" | "f32" | "i32" | "u32";
+
+export interface FrameImage {
+  /** "Colour 0", "Depth", or the shader's name for it. */
+  name: string;
+  format: string;
+  type: TexelType;
+  channels: number;
+  isColour: boolean;
+  width: number;
+  height: number;
+  /** Or a volume's slices. A cube's faces are layers. */
+  layers: number;
+  /** A picture for each, with its layers below each other. */
+  levels: number[];
+  /** Only an attachment has one. It is the same in every pass that draws to that image. */
+  surface?: number;
+  /** At the start of a pass: its VkAttachmentLoadOp. */
+  load?: number;
+  /** These three are for an image that is bound to a shader. The first has the set too. */
+  binding?: [number, number];
+  isCube?: boolean;
+  isVolume?: boolean;
+}
+
+export interface LackedImage {
+  name: string;
+  /** Why there is no picture, to follow "because". */
+  lack: string;
+}
+
+export interface Step {
+  /** "begin" and "end" are a render pass's. The last is a command buffer that we could not follow. */
+  kind: "begin" | "draw" | "end" | "dispatch" | "passed-over";
+  /** Counts the render passes and dispatches together. It is -1 for what was passed over. */
+  part: number;
+  /** Of a draw or a dispatch, as `shader draw` and `shader dispatch` count. */
+  number?: number;
+  /** As in Vulkan's indirect commands, or null if they are in a buffer. Or draws and dispatches. */
+  counts?: number[] | null;
+  isIndexed?: boolean;
+  isMultisampled?: boolean;
+  /** Why it did not run on the software GPU, to follow "because". */
+  leftOut: string | null;
+  shaders: { stage: Stage; name: string; kernel: number }[];
+  /** Among the frame's images, as the step left them. At an "end" they are the driver's. */
+  outputs: number[];
+  inputs: number[];
+}
+
+export type Stage = "vertex" | "fragment" | "compute";
+
+export interface CapturedFrame {
+  number: number;
+  /** The limit at which the capture ended early. */
+  cutShort: string | null;
+  steps: Step[];
+  images: (FrameImage | LackedImage)[];
+  /** Where each shader starts, by its kernel. */
+  sources: Record<number, { file: Path | null; line: number }>;
+}
+
+/** What became of one fragment. Depths and channels are the bits of floats, or integers. */
+export interface Fate {
+  draw: number;
+  primitive: number;
+  instance: number;
+  isShaded: boolean;
+  isDiscarded: boolean;
+  failedTest: "depth" | "depth bounds" | "stencil" | null;
+  depth: number;
+  colours: { surface: number; given: number[]; became: number[] }[];
+}
+
+/** Sample (r, c) is the texel (x + c * stepX, y + r * stepY). */
+export interface TexelsRequest {
+  picture: number;
+  x: number;
+  y: number;
+  columns: number;
+  rows: number;
+  stepX: number;
+  stepY: number;
+}
+
+/** With `stage`, it stops where that shader starts. The lists are the words of gdb's `shader`. */
+export type Replay = { parts: number[]; stage?: Stage } & Partial<
+  Record<"draw" | "dispatch" | "pixel" | "vertex" | "invocation" | "primitive" | "instance", number[]>
+>;
+
 /** Each view's request and reply. The program has to be stopped. */
 export interface Views {
   grid: [{ first?: number; count?: number; cells: number }, GridView];
   block: [{ block: number }, BlockView];
   across: [{ expression: string }, AcrossView];
-  allocations: [Record<string, never>, { allocations: Allocation[] }];
+  allocations: [Nothing, { allocations: Allocation[] }];
   window: [WindowRequest, WindowView];
   /** Base64: a byte for each tile, row by row, with each flag that any of its cells has. */
   marks: [MarksRequest, { flags: string }];
   /** The first and last bytes of an allocation that the last step changed, as offsets. */
   changes: [{ address: number }, { range: [number, number] | null }];
+  /** Of the shader that has the focus. */
+  globals: [Nothing, { globals: { name: string; type: string }[] }];
+  "captured-frame": [Nothing, CapturedFrame];
+  /** Base64: the texels, row by row, little-endian. */
+  texels: [TexelsRequest, { data: string }];
+  /** Of the last replay that had a pixel, in the order of drawing. There are 1,000 at most. */
+  fates: [Nothing, { fates: Fate[] }];
 }
 
 export interface Cell {
@@ -305,7 +416,8 @@ export interface Routes {
 
   /**
    * Ends the job that is running, if there is one. For "debug": `checks` stops at findings, and
-   * `until` goes on past those that are not of that kind at that line.
+   * `until` goes on past those that are not of that kind at that line, and `frame` goes on
+   * until that frame has been captured.
    */
   start: [
     {
@@ -313,6 +425,7 @@ export interface Routes {
       checks?: boolean;
       nan?: boolean;
       until?: { kind: string; file: Path; line: number };
+      frame?: number;
     },
     { job: number },
   ];
@@ -329,6 +442,9 @@ export interface Routes {
   move: [{ move: Move }, Nothing];
   "go-to-write": [Cell, Nothing];
   watch: [Cell, Nothing];
+  /** The first whole frame from that number on. The program may be running. */
+  capture: [{ frame?: number }, Nothing];
+  replay: [Replay, Nothing];
   /** Ranks. */
   focus: [{ block: number; thread: number }, Nothing];
   frame: [{ level: number }, Nothing];

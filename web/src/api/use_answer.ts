@@ -13,24 +13,28 @@ export interface Answer<Value> {
 
 // Calls `ask` at each stop, and whenever `question` differs as JSON. Null asks nothing. gdb answers
 // one request at a time, so questions that come up during one are dropped, all but the last.
+// An answer that `lasts` is not asked for again at later stops.
 export function useAnswer<Value>(
   debug: Debug,
   question: unknown,
   ask: () => Promise<Value>,
+  { lasts = false } = {},
 ): Answer<Value> {
   const key = JSON.stringify([debug.epoch, question]);
-  const [last, setLast] = useState<{ key?: string; value?: Value; error?: string }>({});
+  const about = JSON.stringify(question);
+  const [last, setLast] = useState<{ key?: string; about?: string; value?: Value; error?: string }>({});
+  const isSettled = lasts && last.about === about;
   const [asking, setAsking] = useState(false);
   const canAsk = debug.state === "stopped" && question !== null;
   const wanted = useRef<string | null>(null);
   wanted.current = canAsk ? key : null;
 
   useLayoutEffect(() => {
-    if (!canAsk || asking || last.key === key) return;
+    if (!canAsk || asking || isSettled || last.key === key) return;
     setAsking(true);
     ask()
       .then(
-        (value) => setLast({ key, value }),
+        (value) => setLast({ key, about, value }),
         (error: Error) => {
           // The program may have moved on meanwhile. The picture then stays until its next stop.
           const isLate =
@@ -42,5 +46,5 @@ export function useAnswer<Value>(
   }, [key, canAsk, asking]);
 
   if (question === null) return { stale: false };
-  return { value: last.value, error: last.error, stale: last.key !== key || !canAsk };
+  return { value: last.value, error: last.error, stale: !isSettled && (last.key !== key || !canAsk) };
 }

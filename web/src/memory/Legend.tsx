@@ -1,6 +1,7 @@
 // What the colours mean, and how many marked cells are on the screen. A click hides a mark.
 import { signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import { CHANGED, NAN, UNINITIALIZED } from "../api/types";
 import { count } from "../drawing/format";
 import { HeatScale } from "../drawing/heat";
@@ -8,6 +9,7 @@ import { isFloat } from "./cell_types";
 import type { Mode } from "./matrix";
 import { scaleOf } from "./picture";
 import { markNames, marks, type Samples } from "./samples";
+import type { Source } from "./source";
 
 export const marked = signal(CHANGED | UNINITIALIZED | NAN);
 
@@ -45,23 +47,26 @@ function Mark({ samples, mark }: { samples: Samples; mark: (typeof marks)[number
 export function Legend(props: {
   samples: Samples | undefined;
   mode: Mode;
+  source: Source | undefined;
   children: ComponentChildren;
 }): JSX.Element {
-  const { samples, mode } = props;
+  const { samples, mode, source } = props;
+  const own = useMemo(() => samples && source?.legend(samples), [samples, source]);
   const scale = samples && (mode === "Heat map" || mode === "Image") && scaleOf(mode, samples);
   const every = samples ? samples.down.step * samples.across.step : 1;
   return (
     <div class="dw-bar mv-legend" role="group" aria-label="Legend">
       {props.children}
+      {own}
       {scale && <HeatScale range={scale} grey={mode === "Image"} />}
       {every > 1 && (
         <span class="dw-muted" title="Zoom in to see the values of the others.">
-          1 cell in {count(every)}
+          1 {source ? "texel" : "cell"} in {count(every)}
         </span>
       )}
       {samples &&
         marks
-          .filter((mark) => mark !== NAN || isFloat(samples.matrix.type))
+          .filter((mark) => source ? samples.known & mark : mark !== NAN || isFloat(samples.matrix.type))
           .map((mark) => <Mark key={mark} samples={samples} mark={mark} />)}
     </div>
   );

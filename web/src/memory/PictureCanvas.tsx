@@ -36,7 +36,7 @@ function drawPicture(pen: Pen, colours: Palette, picture: Picture): void {
 }
 
 export function PictureCanvas({ name, size, picture, onDrag, onChoose }: Props): JSX.Element {
-  const { samples, mode, marked, chosen } = picture;
+  const { samples, mode, marked, chosen, source } = picture;
   const [pointer, setPointer] = useState<Pointer & { x: number; y: number }>();
   const drag = useRef<{ last: Pointer; moved: boolean }>();
   const pointed = pointer && sampleAt(picture, pointer);
@@ -67,7 +67,7 @@ export function PictureCanvas({ name, size, picture, onDrag, onChoose }: Props):
   // Pointing draws nothing anew.
   const canvas = useMemo(
     () => <Canvas {...size} draw={(pen, colours) => drawPicture(pen, colours, picture)} />,
-    [samples, mode, marked, chosen, size.width, size.height],
+    [samples, mode, marked, chosen, source, size.width, size.height],
   );
   return (
     <div
@@ -88,8 +88,8 @@ export function PictureCanvas({ name, size, picture, onDrag, onChoose }: Props):
       {pointed !== undefined && (
         <Tooltip at={pointer!}>
           <code>
-            {name + subscript(samples.matrix, positionAt(samples, pointed))} ={" "}
-            {valueText(samples, pointed)}
+            {source?.describe(samples, pointed) ??
+              `${name}${subscript(samples.matrix, positionAt(samples, pointed))} = ${valueText(samples, pointed)}`}
           </code>{" "}
           <span class="dw-muted">{marksOf(samples.flags[pointed]).join(", ")}</span>
           {beside.length > 0 && <div>Beside it: {beside.join(", ")}. A click goes there.</div>}

@@ -1,5 +1,5 @@
 // The visible part of a matrix: scrolling and zooming it, fetching it, and its legend.
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Debug } from "../api/types";
 import { useAnswer } from "../api/use_answer";
@@ -12,6 +12,7 @@ import { PictureCanvas } from "./PictureCanvas";
 import { pictureMargin } from "./picture";
 import { fetchSamples, sampleOf } from "./samples";
 import { Scrollbar } from "./Scrollbar";
+import type { Source } from "./source";
 import { labelWidth, tableRowHeight, textsOf, ValueTable, widthOf } from "./ValueTable";
 
 // Each new one is brought into view.
@@ -24,16 +25,20 @@ interface Props {
   name: string;
   matrix: Matrix;
   mode: Mode;
-  hex: boolean;
+  hex?: boolean;
+  // Without one, the matrix lies in the device's memory.
+  source?: Source;
   chosen: Chosen | null;
   onChoose: (chosen: Chosen | null) => void;
+  // For the legend.
+  children?: ComponentChildren;
 }
 
 const scrollbarWidth = 12;
 
 // Give it a new key when the matrix or the mode changes.
 export function Viewport(props: Props): JSX.Element {
-  const { debug, name, matrix, mode, hex } = props;
+  const { debug, name, matrix, mode, hex = false, source } = props;
   const [box, size] = useSize();
   const [wanted, setCamera] = useState(home);
   // Columns only widen, so that they stay put while the table scrolls.
@@ -47,11 +52,11 @@ export function Viewport(props: Props): JSX.Element {
   };
   const spread = Math.min(widthOf(12), Math.floor(room.width / matrix.columns));
   const tableCell = { width: Math.max(widthOf(characters), spread), height: tableRowHeight };
-  const framing = new Framing(matrix, mode, room, tableCell, wanted);
+  const framing = new Framing(matrix, mode, room, tableCell, wanted, source?.detail);
   const { camera, down, across, shown } = framing;
 
-  const answer = useAnswer(debug, size.width > 0 ? [down, across] : null, () =>
-    fetchSamples(matrix, down, across),
+  const answer = useAnswer(debug, size.width > 0 ? [down, across, source?.key] : null, () =>
+    source?.fetch(down, across) ?? fetchSamples(matrix, down, across), { lasts: source !== undefined }
   );
   const samples = answer.value;
   const texts = useMemo(() => (samples && isTable ? textsOf(samples, hex) : []), [samples, hex]);
@@ -135,6 +140,7 @@ export function Viewport(props: Props): JSX.Element {
               mode,
               samples,
               room,
+              source,
               marked: marked.value,
               chosen: sampleOf(samples, chosen),
             }}
@@ -158,7 +164,7 @@ export function Viewport(props: Props): JSX.Element {
           onScroll={(column) => setCamera({ ...camera, column })}
         />
       </div>
-      <Legend samples={samples} mode={mode}>
+      <Legend samples={samples} mode={mode} source={source}>
         {!isTable && (
           <span class="dw-choice mv-zoom">
             <button aria-label="Zoom out" disabled={camera.magnification <= 1} onClick={keys["-"]}>
@@ -172,6 +178,7 @@ export function Viewport(props: Props): JSX.Element {
             </button>
           </span>
         )}
+        {props.children}
       </Legend>
     </>
   );

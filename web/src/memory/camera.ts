@@ -17,8 +17,14 @@ export interface Camera extends Position {
 
 export const home: Camera = { row: 0, column: 0, magnification: 1 };
 
-// Screens of any size ask for no more than about this many cells at once.
-const mostSamples = 60_000;
+// Screens of any size ask for no more than about `mostSamples` cells at once, and a sample takes at
+// least `finest` pixels each way.
+export interface Detail {
+  mostSamples: number;
+  finest: number;
+}
+
+const memoryDetail: Detail = { mostSamples: 60_000, finest: 1 };
 const mostPlotted = 4096;
 const largestCell = 48;
 
@@ -50,6 +56,7 @@ export class Framing {
     private readonly room: Size,
     private readonly tableCell: Size,
     camera: Camera,
+    detail = memoryDetail,
   ) {
     const { rows, columns } = matrix;
     const tall = mode === "Plot" ? Infinity : room.height / rows;
@@ -72,7 +79,7 @@ export class Framing {
       Math.min(room.width, columns * this.cell.width) *
       Math.min(room.height, rows * this.cell.height);
     const finest =
-      mode === "Plot" ? room.width / mostPlotted : Math.max(1, Math.sqrt(area / mostSamples));
+      mode === "Plot" ? room.width / mostPlotted : Math.max(detail.finest, Math.sqrt(area / detail.mostSamples));
     this.down = axisOf(rows, this.camera.row, this.cell.height, room.height, finest);
     this.across = axisOf(columns, this.camera.column, this.cell.width, room.width, finest);
     this.canZoomIn = zoom < largestCell - 1e-6;

@@ -6,6 +6,7 @@ import type { Axis } from "./camera";
 import { isFloat } from "./cell_types";
 import type { Mode } from "./matrix";
 import type { Samples } from "./samples";
+import type { Source } from "./source";
 
 // The margins for the axes' labels.
 export const pictureMargin = { left: 56, top: 18 };
@@ -17,6 +18,7 @@ export interface Picture {
   marked: number;
   chosen: number | undefined;
   room: Size;
+  source?: Source;
 }
 
 export const dotRadius = 4;

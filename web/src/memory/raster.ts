@@ -25,26 +25,9 @@ function edgesOf({ tileFlags: flags, across: { count } }: Samples, i: number): b
   ];
 }
 
-export function drawRaster(pen: Pen, colours: Palette, picture: Picture): void {
-  const { mode, samples, marked, chosen } = picture;
-  const { down, across, values, flags } = samples;
-  const [width, height] = [across.pixels, down.pixels];
-  const scale = scaleOf(mode, samples) ?? { least: 0, most: 0 };
-  const large = Math.min(width, height) >= 8;
-  const level = (channel: number, i: number): number =>
-    255 * partOf(values[channel % values.length][i], scale);
-  function colourOf(i: number): Rgb {
-    const flag = samples.tileFlags[i] & marked;
-    if (flag & NAN) return nanColour;
-    if (flag & UNINITIALIZED) {
-      const diagonal = (i % across.count) + Math.floor(i / across.count);
-      return unwrittenColours[Math.floor(diagonal / Math.ceil(5 / width)) % 2];
-    }
-    if (flag & CHANGED && !large && edgesOf(samples, i).includes(true)) return changedColour;
-    if (mode === "Image") return [level(0, i), level(1, i), level(2, i)];
-    return heatOf(partOf(values[0][i], scale) || 0);
-  }
-
+// From the pen's origin. Cells that are out of reach stay clear.
+export function drawColours(pen: Pen, samples: Samples, colourOf: (sample: number) => Rgb): void {
+  const { down, across, flags } = samples;
   const image = new ImageData(across.count, down.count);
   for (let i = 0; i < flags.length; i++) {
     if (flags[i] & OUTSIDE) continue;
@@ -54,8 +37,32 @@ export function drawRaster(pen: Pen, colours: Palette, picture: Picture): void {
   }
   const sheet = new OffscreenCanvas(across.count, down.count);
   sheet.getContext("2d")!.putImageData(image, 0, 0);
-  pen.imageSmoothingEnabled = false;
-  pen.drawImage(sheet, 0, 0, across.count * width, down.count * height);
+  pen.imageSmoothingEnabled = across.pixels < 1;
+  pen.drawImage(sheet, 0, 0, across.count * across.pixels, down.count * down.pixels);
+}
+
+export function drawRaster(pen: Pen, colours: Palette, picture: Picture): void {
+  const { mode, samples, marked, chosen } = picture;
+  const { down, across, values, flags } = samples;
+  const [width, height] = [across.pixels, down.pixels];
+  const scale = scaleOf(mode, samples) ?? { least: 0, most: 0 };
+  const large = Math.min(width, height) >= 8;
+  const level = (channel: number, i: number): number =>
+    255 * partOf(values[channel % values.length][i], scale);
+  const paint = picture.source?.painter(samples);
+  function colourOf(i: number): Rgb {
+    const flag = samples.tileFlags[i] & marked;
+    if (flag & NAN) return nanColour;
+    if (flag & UNINITIALIZED) {
+      const diagonal = (i % across.count) + Math.floor(i / across.count);
+      return unwrittenColours[Math.floor(diagonal / Math.ceil(5 / width)) % 2];
+    }
+    if (flag & CHANGED && !large && edgesOf(samples, i).includes(true)) return changedColour;
+    if (paint) return paint(i);
+    if (mode === "Image") return [level(0, i), level(1, i), level(2, i)];
+    return heatOf(partOf(values[0][i], scale) || 0);
+  }
+  drawColours(pen, samples, colourOf);
 
   const cornerOf = (i: number): number[] => [
     (i % across.count) * width,

@@ -1,6 +1,6 @@
 // The page's layout.
 //
-//   lesson  | editor | threads, memory, findings or profile
+//   lesson  | editor | frame, threads, memory, findings or profile
 //   or      |--------|-------------------------------------
 //   files   | output | variables and stack, while debugging
 import type { Project } from "../api/types";
@@ -13,7 +13,7 @@ import { LessonPane } from "./lessons/LessonPane";
 import { Panel } from "./run/Panel";
 import { SettingsDialog } from "./run/Settings";
 import { Dialog, IconButton, LineInput } from "./shell/controls";
-import { dialog, isPanelOpen, isSidebarOpen, isViewMaximized } from "./shell/layout";
+import { dialog, isPanelOpen, isSidebarOpen, isViewMaximized, shownView } from "./shell/layout";
 import { Palette } from "./shell/Palette";
 import { Split } from "./shell/Split";
 import { StatusBar } from "./shell/StatusBar";
@@ -48,13 +48,16 @@ function Bench({ project: { lesson, kind } }: { project: Project }) {
       second={isPanelOpen.value && !isSaved && <Panel />}
     />
   );
+  // At a captured frame's end the host's variables would only take the picture's room.
+  const isAtFrame = shownView.value === "Frame" && debug.value?.capture && !debug.value.focus;
+  const hasInspector = !isViewMaximized.value && !isAtFrame;
   const views = (
     <Split
       label="Height of the views"
       direction="column"
       share={shares.inspector}
       first={<Views />}
-      second={debug.value && !isViewMaximized.value && <Inspector debug={debug.value} />}
+      second={debug.value && hasInspector && <Inspector debug={debug.value} />}
     />
   );
   return (

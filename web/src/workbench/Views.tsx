@@ -1,6 +1,7 @@
-// The pane of pictures: Threads, Memory, Findings and Profile. One that has nothing to show yet
-// says what it is for.
+// The pane of pictures: Frame, Threads, Memory, Findings and Profile. One that has nothing to show
+// yet says what it is for.
 import type { Path } from "../api/types";
+import { FrameView } from "../frame/FrameView";
 import { MemoryView } from "../memory/MemoryView";
 import { ProfileView } from "../profile/ProfileView";
 import { ThreadsView } from "../threads/ThreadsView";
@@ -9,9 +10,9 @@ import { lineNow, openFile } from "./editor/documents";
 import { Findings } from "./findings/Findings";
 import { report } from "./findings/report";
 import { profile } from "./results";
-import { canRun, start } from "./run/jobs";
+import { canRun, mayDraw, start } from "./run/jobs";
 import { Empty, IconButton, Tabs } from "./shell/controls";
-import { isViewMaximized, shownView } from "./shell/layout";
+import { isViewMaximized, shownView, type ViewName } from "./shell/layout";
 import { debug, findingsCount, isBusy, job, notice } from "./store";
 
 const INVITATIONS = {
@@ -28,6 +29,10 @@ function Invitation({ action }: { action: keyof typeof INVITATIONS }) {
 const opener = (moment: Moment) => (file: Path, line: number) =>
   openFile(file, lineNow(moment, file, line));
 const showRefusal = (message: string): void => void (notice.value = message);
+
+function FrameTab() {
+  return <FrameView debug={debug.value} onOpenSource={opener("built")} />;
+}
 
 function ThreadsTab() {
   if (debug.value?.focus) {
@@ -89,15 +94,16 @@ function ProfileTab() {
   );
 }
 
-const TABS = { Threads: ThreadsTab, Memory: MemoryTab, Findings: FindingsTab, Profile: ProfileTab };
+const TABS = { Frame: FrameTab, Threads: ThreadsTab, Memory: MemoryTab, Findings: FindingsTab, Profile: ProfileTab };
 
 export function Views() {
   const Shown = TABS[shownView.value];
+  const names = (Object.keys(TABS) as ViewName[]).filter((name) => name !== "Frame" || mayDraw.value);
   const isWide = isViewMaximized.value;
   return (
     <section class="pane" aria-label="Views">
       <Tabs
-        names={canRun.value ? ["Threads", "Memory", "Findings", "Profile"] : [shownView.value]}
+        names={canRun.value ? names : [shownView.value]}
         chosen={shownView}
         counts={{ Findings: report.value?.findings.length }}
       >

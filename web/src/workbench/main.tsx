@@ -10,7 +10,7 @@ import { enterProject, watchFiles } from "./editor/documents";
 import { followJobs } from "./run/jobs";
 import { listenForKeys } from "./shell/commands";
 import { isViewMaximized, shownView } from "./shell/layout";
-import { connect, onChange, profileCount, project, projectKey } from "./store";
+import { connect, job, onChange, profileCount, project, projectKey } from "./store";
 
 effect(() => {
   void projectKey.value;
@@ -18,6 +18,7 @@ effect(() => {
     const now = project.value;
     document.title = now ? `${now.lesson?.title ?? now.name} · Warpglass` : "Warpglass";
     if (now?.kind === "saved") shownView.value = profileCount.value ? "Profile" : "Findings";
+    if (now?.usesVulkan && !job.value) shownView.value = "Frame";
     void enterProject();
   });
 });

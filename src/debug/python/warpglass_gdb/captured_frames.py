@@ -26,11 +26,11 @@ _muted: list[gdb.Breakpoint] = []
 
 
 def state() -> View | None:
-    serial, is_held, is_replaying, runs = (int(number, 16) for number in stub.ask("frame-state"))
+    serial, is_held, is_replaying = (int(number, 16) for number in stub.ask("frame-state"))
     if serial == 0:
         return None
     standing = "replaying" if is_replaying else "held" if is_held else "left"
-    return {"serial": serial, "standing": standing, "runs": runs}
+    return {"serial": serial, "standing": standing}
 
 
 def _standing() -> object:

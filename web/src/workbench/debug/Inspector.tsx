@@ -13,6 +13,7 @@ import {
   evaluate,
   frames,
   removeWatchpoint,
+  shaderGlobals,
   stopOnChange,
   variables,
   withParts,
@@ -30,12 +31,27 @@ function Variables({ debug }: { debug: Debug }) {
   );
   const whose = debug.focus ? describeFocus(debug.focus) : debug.frame && "host";
   return (
-    <Section title="Variables" actions={<span class="whose">{whose}</span>}>
+    <Section title="Variables" actions={<span class="whose" title={whose ?? ""}>{whose}</span>}>
       <Values values={values ?? []} parent="variables" />
       {error && <p class="hint">{error}</p>}
       {values?.length === 0 && (
-        <p class="hint">None here. A program needs nvcc -g -G to have any.</p>
+        <p class="hint">
+          {debug.focus?.invocation ? "No locals yet. For its own names, a shader needs glslangValidator -gVS." : "None here. A program needs nvcc -g -G to have any."}
+        </p>
       )}
+    </Section>
+  );
+}
+
+function ShaderGlobals({ debug }: { debug: Debug }) {
+  const open = openPaths.value;
+  const { value: values, error } = useAnswer(debug, open, async () =>
+    withParts(await shaderGlobals(), "globals", open),
+  );
+  return (
+    <Section title="Inputs, outputs and resources">
+      <Values values={values ?? []} parent="globals" />
+      {error && <p class="hint">{error}</p>}
     </Section>
   );
 }
@@ -157,6 +173,7 @@ export function Inspector({ debug }: { debug: Debug }) {
       <div class="columns">
         <div class="scroller">
           <Variables debug={debug} />
+          {debug.focus?.invocation && <ShaderGlobals debug={debug} />}
         </div>
         <div class="scroller">
           <Watches debug={debug} />

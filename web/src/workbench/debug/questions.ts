@@ -1,5 +1,5 @@
 // What the page asks gdb about the stopped program, through its machine interface.
-import { call, miQuote } from "../../api/client";
+import { call, miQuote, view } from "../../api/client";
 import type { MiReply, MiTuple, Path } from "../../api/types";
 import { attempt, notice } from "../store";
 
@@ -78,6 +78,16 @@ export async function variables(): Promise<Value[]> {
     text: value ?? structs.find((struct) => struct.name === name)?.text ?? type,
     hasChildren: value === undefined || /[*&]/.test(type),
   }));
+}
+
+/** A shader's inputs, outputs and resources. What is large is read only when it is opened. */
+export async function shaderGlobals(): Promise<Value[]> {
+  const { globals } = await view("globals", {});
+  const isPlain = (type: string) => /^(\w*vec\d|bool|u?int\w*|float\w*|double)$/.test(type);
+  const plain = await evaluate(globals.filter(({ type }) => isPlain(type)).map(({ name }) => name));
+  return globals.map(
+    ({ name, type }) => ({ name, type, text: type, hasChildren: true, ...plain.find((value) => value.name === name) }),
+  );
 }
 
 // An expression always gets the same object, and the old one is deleted first, so none pile up.

@@ -13,11 +13,12 @@ export function watchedText(expression: string): string {
   return expression.replace(/^-location /, "");
 }
 
-export function describeFocus({ block, thread, gridSize, blockSize }: Focus): string {
-  return `thread ${position(thread, blockSize)} of block ${position(block, gridSize)}`;
+export function describeFocus({ block, thread, gridSize, blockSize, invocation }: Focus): string {
+  return invocation ?? `thread ${position(thread, blockSize)} of block ${position(block, gridSize)}`;
 }
 
-export function describeStop({ frame, focus }: Debug): string {
+export function describeStop({ frame, focus, capture }: Debug): string {
+  if (capture?.standing === "held") return "Stopped at the end of the captured frame";
   const place = frame?.file ? ` at ${baseName(frame.file)}:${frame.line}` : "";
   return `Stopped${place}, in ${focus ? describeFocus(focus) : "host code"}`;
 }

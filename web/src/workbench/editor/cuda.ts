@@ -41,8 +41,9 @@ const colours = HighlightStyle.define([
   { tag: tags.comment, color: "var(--comment)" },
 ]);
 
-/** Nothing for a file that is not C, C++ or CUDA, such as a Makefile. */
+/** Shaders are near enough to C++. Nothing for another kind of file, such as a Makefile. */
 export function languageOf(path: Path): Extension {
+  if (/\.(vert|frag|comp|glslh?|[vfpc]s|[vf]sh|hlsli?|fxh?|slang)$/i.test(path)) return [cpp(), syntaxHighlighting(colours)];
   if (!/\.(cuh?|[ch](c|h|pp|xx|\+\+)?|inl|inc|ipp|tpp)$/i.test(path)) return [];
   return [cpp(), syntaxHighlighting(colours), Prec.highest(cudaWords)];
 }

@@ -40,7 +40,7 @@ function Card({ finding, index }: { finding: Finding; index: number }) {
   const places = placesOf(finding);
   const stop = canRun.value ? places.find((at) => at.line > 0) : undefined;
   const debugHere = ({ file, line }: Location) =>
-    start("debug", { kind: finding.kind, file, line: lineNow("checked", file, line) });
+    start("debug", { until: { kind: finding.kind, file, line: lineNow("checked", file, line) } });
   return (
     <article ref={card} class={`finding ${finding.severity} ${pick ? "picked" : ""}`}>
       <header>

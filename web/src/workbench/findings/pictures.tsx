@@ -3,6 +3,9 @@ import { describeThread, placesOf, type Finding, type Location } from "./report"
 
 const WIDTH = 480;
 
+/** A shader's command and frame are in the words below the picture. */
+const who = (at: Location): string => describeThread(at).split(", in ")[0];
+
 function clipped(text: string, most: number): string {
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
 }
@@ -67,7 +70,7 @@ function StrayAccess(props: { name: string; index: number; length: number; by: L
   return (
     <Figure height={100} label={`Index ${index} of an array of ${length}`}>
       <text class="bad" x={Math.min(Math.max(hit, 125), WIDTH - 125)} y="13">
-        {`${by.what} by ${describeThread(by)}`}
+        {`${by.what} by ${who(by)}`}
       </text>
       <Arrow from={[hit, 19]} to={[hit, 39]} />
       {cells.map((at, place) =>
@@ -98,7 +101,7 @@ function Race({ cell, sides }: { cell: string; sides: Location[] }) {
           [WIDTH / 2 - inward * 84, 86],
         ];
         const [from, to] = side.role === "read" ? ends.toReversed() : ends;
-        const lines = [describeThread(side) || side.function, `${side.role} at line ${side.line}`];
+        const lines = [who(side) || side.function, `${side.role} at line ${side.line}`];
         return (
           <>
             <Box x={x} y={1} width={180} look={index === 0 ? "first" : "second"} lines={lines} />
@@ -124,7 +127,7 @@ function PartedWays({ sides }: { sides: Location[] }) {
         const [x, look] = index === 0 ? [125, "first"] : [WIDTH - 125, "second"];
         return (
           <>
-            <Box x={x} y={1} width={190} look={look} lines={[describeThread(side)]} />
+            <Box x={x} y={1} width={190} look={look} lines={[who(side)]} />
             <Arrow from={[x, 32]} to={[x, 56]} />
             <Box x={x} y={58} width={190} look="bad" lines={[`waits at line ${side.line}`]} />
           </>
@@ -161,16 +164,13 @@ export function Picture({ finding }: { finding: Finding }) {
   const [first, second] = places;
   const name = /`([^`]+)`/.exec(finding.message)?.[1];
   const withRole = (role: string) => places.find((place) => place.role === role);
+  const { element } = finding;
 
-  // The report has an object's bounds only in this note.
-  const bounds = /index (-?\d+) in an array of ([1-9]\d*)/.exec(finding.notes.join("\n"));
-  if (finding.kind === "out-of-bounds" && bounds && first?.thread) {
-    const [index, length] = bounds.slice(1).map(Number);
-    return <StrayAccess name={name ?? "the buffer"} index={index} length={length} by={first} />;
+  if (finding.kind === "out-of-bounds" && element?.length && first?.thread) {
+    return <StrayAccess name={name ?? "the buffer"} {...element} by={first} />;
   }
   if (finding.kind === "race" && second && second.role !== "launch") {
-    const element = /\belement (\d+) of/.exec(finding.message)?.[1];
-    const cell = name && element ? `${name}[${element}]` : name;
+    const cell = name && element && !name.endsWith("]") ? `${name}[${element.index}]` : name;
     return (
       <Race cell={cell ?? finding.memory?.address ?? "the same bytes"} sides={[first, second]} />
     );

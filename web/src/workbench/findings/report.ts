@@ -17,6 +17,7 @@ export interface Location {
   what?: string;
   block?: Dim3;
   thread?: Dim3;
+  invocation?: string;
 }
 
 export interface Finding {
@@ -28,6 +29,7 @@ export interface Finding {
   notes: string[];
   help: string;
   memory?: { space: string; object: string; address: string; size: number };
+  element?: { index: number; length: number };
 }
 
 export interface Report {
@@ -59,7 +61,8 @@ export function placesOf({ locations }: Finding): Location[] {
   });
 }
 
-export function describeThread({ thread, block, side }: Location): string {
+export function describeThread({ thread, block, side, invocation }: Location): string {
+  if (invocation) return invocation;
   const short = (at: Dim3) => (at[2] ? `(${at})` : at[1] ? `(${at[0]},${at[1]})` : String(at[0]));
   if (!thread || !block) return side === "host" ? "the host" : "";
   return `thread ${short(thread)} of block ${short(block)}`;

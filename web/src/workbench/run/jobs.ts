@@ -5,7 +5,7 @@ import type { Action, Move, Routes, Settings } from "../../api/types";
 import { breakpointsSent } from "../debug/breakpoints";
 import { documents, listFiles, refreshFiles, revealLine, saveFiles } from "../editor/documents";
 import { placesOf, report } from "../findings/report";
-import { showPanel, shownView } from "../shell/layout";
+import { isViewMaximized, showPanel, shownView } from "../shell/layout";
 import {
   attempt,
   debug,
@@ -22,6 +22,8 @@ import {
 } from "../store";
 
 export const canRun = computed(() => project.value !== null && project.value.kind !== "saved");
+/** A .cu file or a lesson has no frames. */
+export const mayDraw = computed(() => ["program", "folder"].includes(project.value?.kind ?? ""));
 export const looksForNans = stored("nan", false);
 export const stopsAtFindings = stored("checks", false);
 
@@ -41,8 +43,10 @@ async function endDebugging(): Promise<boolean> {
   return !isDebugging.value;
 }
 
-/** Saves every file first, and starts nothing if one cannot be saved. */
-export async function start(action: Action, until?: Routes["start"][0]["until"]): Promise<void> {
+type Goal = Pick<Routes["start"][0], "until" | "frame">;
+
+/** Saves every file first, and starts nothing if one cannot be saved. Gives the job's number. */
+export async function start(action: Action, goal: Goal = {}): Promise<number | undefined> {
   if (isStarting.value) return;
   isStarting.value = true;
   notice.value = null;
@@ -50,12 +54,12 @@ export async function start(action: Action, until?: Routes["start"][0]["until"])
     if (!(await saveFiles())) return;
     await refreshFiles();
     if (isDebugging.value && !(await endDebugging())) return;
-    const checks = action === "debug" && (until !== undefined || stopsAtFindings.value);
+    const checks = action === "debug" && (goal.until !== undefined || stopsAtFindings.value);
     const nan = looksForNans.value && (checks || action === "check");
     for (const document of documents.value) document.markBuilt();
     await Promise.all([breakpointsSent(), settingsSent]);
     showPanel("Output");
-    await attempt(call("start", { action, checks, nan, until }));
+    return (await attempt(call("start", { action, checks, nan, ...goal })))?.job;
   } finally {
     isStarting.value = false;
   }
@@ -93,6 +97,7 @@ export function followJobs(): void {
   onChange(endedJob, (id) => {
     if (id === 0) return;
     void listFiles();
+    if (shownView.value === "Frame") isViewMaximized.value = false;
     if (job.value?.outcome !== "exited") showPanel("Output");
     const error = diagnostics.value.find(({ severity }) => severity === "error");
     if (job.value?.outcome === "build-failed" && error)
@@ -104,12 +109,23 @@ export function followJobs(): void {
   onChange(kernelJob, (id) => {
     if (id === 0 || id === jobShown) return;
     jobShown = id;
-    if (shownView.value !== "Memory") shownView.value = "Threads";
+    if (shownView.value !== "Memory" && !debug.value?.capture) shownView.value = "Threads";
   });
+
+  // A new frame gets the whole window, and a stop in one of its shaders brings the source back.
+  const captured = computed(() => debug.value?.capture?.serial);
+  onChange(captured, (serial) => {
+    if (!serial) return;
+    shownView.value = "Frame";
+    isViewMaximized.value = true;
+  });
+  const shaderStop = computed(() => debug.value?.capture && debug.value.focus?.invocation);
+  onChange(shaderStop, (invocation) => invocation && (isViewMaximized.value = false));
 
   effect(() => {
     const frame = debug.value?.state === "stopped" ? debug.value.frame : null;
     const file = frame?.file;
+    if (debug.value?.capture?.standing === "held") return;
     if (file) queueMicrotask(() => void revealLine("built", file, frame.line));
   });
 }

@@ -1,10 +1,11 @@
 // Everything that the user can ask for by name. Buttons, keys and the palette all come from here.
 // The keys are VS Code's wherever it has the command.
 import type { Move } from "../../api/types";
+import { captureNext } from "../../frame/replays";
 import { conditionPlace, setBreakpoints, toggleBreakpoint } from "../debug/breakpoints";
 import { activeDocument, saveFiles } from "../editor/documents";
 import { goToProblem, problems } from "../findings/problems";
-import { canRun, move, start, stop } from "../run/jobs";
+import { canRun, mayDraw, move, start, stop } from "../run/jobs";
 import { debug, isBusy, isDebugging, isStopped, project } from "../store";
 import type { IconName } from "./Icon";
 import { dialog, isPanelOpen, isSidebarOpen, showPanel, toggleTheme } from "./layout";
@@ -41,6 +42,7 @@ export const commands = {
   debug: { title: "Debug", keys: ["F5"], icon: "debug", isEnabled: () => canRun.value && !isDebugging.value, run: () => start("debug") },
   check: { title: "Check", keys: ["F7"], icon: "check", isEnabled: isRunnable, run: () => start("check") },
   profile: { title: "Profile", keys: ["Shift+F7"], icon: "profile", isEnabled: isRunnable, run: () => start("profile") },
+  capture: { title: "Capture the next Vulkan frame", keys: ["Shift+F6"], isEnabled: () => mayDraw.value, run: captureNext },
   stop: { title: "Stop", keys: ["Shift+F5"], icon: "stop", isEnabled: () => isBusy.value, run: stop },
 
   continue: mover("continue", "Continue", "F5", "continue"),

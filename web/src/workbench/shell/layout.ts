@@ -2,7 +2,7 @@
 import { effect, signal } from "@preact/signals";
 import { stored } from "../store";
 
-export type ViewName = "Threads" | "Memory" | "Findings" | "Profile";
+export type ViewName = "Frame" | "Threads" | "Memory" | "Findings" | "Profile";
 export type PanelName = "Output" | "Problems" | "gdb console";
 
 export const shownView = stored<ViewName>("view", "Threads");
