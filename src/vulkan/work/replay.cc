@@ -36,6 +36,10 @@ void flatten(const Recording& recording, std::vector<const Command*>& into) {
   }
 }
 
+void note_fills(Device& device, const Command& command) {
+  for (const Stretch& stretch : command.fills) device.blanks.fill(stretch);
+}
+
 bool allows(int64_t wanted, uint32_t number) {
   return wanted == ShaderAim::kAny || wanted == number;
 }
@@ -80,6 +84,13 @@ void pass_over(Device& device, const Recording& recording, const std::string& wh
   if (FrameCapture* capture = FrameCapture::of(device)) capture->pass_over(recording, why);
   device.draws += recording.draws;
   device.dispatches += recording.dispatches;
+  if (recording.pipelines.empty() && recording.obstacle.empty()) {
+    std::vector<const Command*> commands;
+    flatten(recording, commands);
+    for (const Command* command : commands) note_fills(device, *command);
+  } else {
+    device.blanks.fill_everything();
+  }
   if (why.empty()) return;
   if (recording.has_unknown_work) device_link().note_skipped("some work, because " + why);
   for (const auto& pipeline : recording.pipelines) {
@@ -131,6 +142,7 @@ void Replay::hand_on(const Command& command) {
     for (const Command* setting : settings_) setting->record(reader_.commands());
   }
   command.record(reader_.commands());
+  note_fills(device_, command);
   if (command.kind == Kind::BeginQuery) ++open_queries_;
   if (command.kind == Kind::EndQuery) --open_queries_;
   if (command.kind != Kind::Setting) return;
@@ -146,8 +158,10 @@ void Replay::dispatch(const Command& command) {
     return hand_on(command);
   }
   const uint32_t number = device_.dispatches++;
-  if (!point.pipeline || !wants(aim_, *point.pipeline, device_.frame, number))
+  if (!point.pipeline || !wants(aim_, *point.pipeline, device_.frame, number)) {
+    device_.blanks.fill_everything();
     return hand_on(command);
+  }
   const Pipeline& pipeline = *point.pipeline;
   Snapshot snapshot(device_, reader_, aim_);
   try {
@@ -156,6 +170,7 @@ void Replay::dispatch(const Command& command) {
   } catch (const Skip& skip) {
     device_link().note_skipped(
         fmt::format("dispatches of {}, because {}", pipeline.name(), skip.why));
+    device_.blanks.fill_everything();
     return hand_on(command);
   }
   hand_on(command);
