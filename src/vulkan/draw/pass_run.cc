@@ -143,13 +143,16 @@ void PassRun::draw(const Work& work, Bound& bound, uint32_t number) {
   const BindPoint& point = bound.points[VK_PIPELINE_BIND_POINT_GRAPHICS];
   if (point.pipeline->shader(Stage::Vertex) == nullptr) throw Skip{"it has no vertex shader"};
   Draw draw{snapshot_, bound, point, state_of(*point.pipeline, bound), work, number};
+  caveat.clear();
   if (draw.state.is_multisampled) {
+    caveat = "it is multisampled, and is drawn here with one sample for a pixel";
     is_whole_ = false;
     device_link().note_skipped(fmt::format(
         "the fragments of {} that miss their pixels' centres, since multisampling is not supported",
         point.pipeline->name()));
   }
   if (has_patterned_lines(draw.state)) {
+    caveat = "its lines are drawn solid here";
     is_whole_ = false;
     device_link().note_skipped(
         fmt::format("the stipple and smoothing of lines with {}, which are drawn solid",

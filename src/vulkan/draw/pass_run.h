@@ -22,6 +22,7 @@ class PassRun {
   // With this, every draw is needed. It hears of each afterwards, and why it was left out, if so.
   std::function<void(const Work& work, uint32_t draw, const std::string& why)> on_draw;
   std::function<void(uint32_t draw, const Fate& fate)> on_fate;  // Of the pixel that is aimed at.
+  std::string caveat;  // Unless it is empty: how the last draw differs from the driver's.
 
  private:
   [[nodiscard]] bool has_pixel() const;

@@ -257,9 +257,7 @@ void Listing::add_draw(Snapshot& snapshot, PassRun& run, const Bound& bound, con
     writer_->add_target(step, role_in(subpass, at), kDrawn, [&] { return run.target(at); });
   }
   writer_->add_work(step, snapshot, bound, VK_PIPELINE_BIND_POINT_GRAPHICS, work, number);
-  if (!why.empty()) return;
-  const Pipeline& pipeline = *bound.points.at(VK_PIPELINE_BIND_POINT_GRAPHICS).pipeline;
-  step["isMultisampled"] = state_of(pipeline, bound).is_multisampled;
+  if (why.empty() && !run.caveat.empty()) step["caveat"] = run.caveat;
 }
 
 void Listing::add_dispatch(Snapshot& snapshot, const Bound& bound, const Work& work,

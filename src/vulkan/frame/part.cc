@@ -15,6 +15,7 @@ constexpr const char* kNotKept = "it reads what it did not read when its frame w
 std::shared_ptr<Device> copy_objects(Device& device) {
   if (!device.residents) device.residents = std::make_shared<Residents>();
   auto copy = std::make_shared<Device>();
+  copy->properties = device.properties;
   copy->buffers = device.buffers;
   copy->buffer_views = device.buffer_views;
   copy->images = device.images;

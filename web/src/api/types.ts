@@ -322,7 +322,8 @@ export interface Step {
   /** As in Vulkan's indirect commands, or null if they are in a buffer. Or draws and dispatches. */
   counts?: number[] | null;
   isIndexed?: boolean;
-  isMultisampled?: boolean;
+  /** How its run here differs from the driver's. */
+  caveat?: string;
   /** Why it did not run on the software GPU, to follow "because". */
   leftOut: string | null;
   shaders: { stage: Stage; name: string; kernel: number }[];
