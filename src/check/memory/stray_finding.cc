@@ -46,7 +46,12 @@ bool explain_overflow(const Fault::Access& access, report::Finding& finding) {
   if (index <= kSuspiciouslyNegative && index >= -kWordValues) {
     finding.notes.emplace_back(
         "the index is far below zero, as when a 32-bit product or sum overflows");
-    finding.help = "compute the index in 64 bits: cast one factor to size_t before multiplying";
+    // The true index is 2^32 higher, and only a vast array has that.
+    finding.help =
+        access.nearest->size / access.size > static_cast<uint64_t>(index + kWordValues)
+            ? "compute the index in 64 bits: cast one factor to size_t before multiplying"
+            : "check the values that the index is computed from; if only a step on the way "
+              "overflows, cast one factor to size_t";
   } else if (index >= kWordValues / 2 && index < kWordValues) {
     finding.notes.push_back(fmt::format(
         "the index is {} as a signed number: it went below zero or overflowed, in 32 bits",
@@ -102,6 +107,15 @@ void explain_landing(const LaunchScene& launch, const Stray& stray, const Neighb
   }
 }
 
+// In items of the access's size, if the object is a whole number of those.
+std::optional<report::Element> element_of(const Fault::Access& access) {
+  const MemoryObject& object = *access.nearest;
+  const auto offset = static_cast<int64_t>(access.address - object.base);
+  const auto size = static_cast<int64_t>(access.size);
+  if (object.retired || size == 0 || offset % size != 0 || object.size % size != 0) return {};
+  return report::Element{offset / size, object.size / size};
+}
+
 report::Finding describe_dangling_local(const Fault::Access& access) {
   return {.kind = report::Kind::UseAfterFree,
           .message = fmt::format("{} of {} in {}, which has returned", device::verb_of(access.kind),
@@ -131,6 +145,7 @@ report::Finding describe_strays(const LaunchScene& launch, const StrayGroup& gro
                     access.address, access.size};
   if (access.nearest && !device::is_out_of_reach(*access.nearest) &&
       finding.kind == report::Kind::OutOfBounds && fault.kind == Fault::Kind::OutOfBounds) {
+    finding.element = element_of(access);
     explain_landing(launch, stray, neighbours, finding);
     explain_dynamic_size(launch, group, finding);
   }

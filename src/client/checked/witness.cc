@@ -1,6 +1,5 @@
 #include "client/witness.h"
 
-#include <link.h>
 #include <pthread.h>
 
 #include <cstdlib>
@@ -9,18 +8,16 @@
 #include "client/allocations.h"
 #include "client/api_call.h"
 #include "client/calls.h"
+#include "client/checked/dead_frames.h"
 #include "client/checked/page_guard.h"
 #include "client/checked/signals.h"
-#include "client/failure_hook.h"
-#include "client/object_file.h"
+#include "client/debugger_hooks.h"
+#include "client/global_words.h"
 
 namespace wg::client::witness {
 namespace {
 
 using Level = PageGuard::Level;
-
-// A larger array is not searched for pointers, since that would touch every page of it.
-constexpr uint64_t kMostBytesOfVariables = uint64_t{64} << 20;
 
 // The last allocation for which this thread found no room.
 thread_local const void* unfilled_result = nullptr;
@@ -58,31 +55,26 @@ void own_up() {
 // The allocations that the global variables of the program and its libraries point into.
 std::vector<wire::Address> held_by_variables() {
   std::set<wire::Address> pointers;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* data) {
-        if (object->dlpi_phdr == residence_of(&kMostBytesOfVariables)->object.dlpi_phdr) return 0;
-        const Session& device = *open_session();
-        for (const Elf64_Phdr& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-          if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
-          const wire::Address begin = object->dlpi_addr + segment.p_vaddr;
-          const wire::Address end = begin + std::min(segment.p_memsz, kMostBytesOfVariables);
-          for (wire::Address at = (begin + 7) & ~wire::Address{7}; at + 8 <= end; at += 8) {
-            // An array's handle counts as a pointer to it.
-            const wire::Address word =
-                *pointer_from<const volatile wire::Address*>(at) & ~wire::kArrayHandleShift;
-            if (device.is_device_address(word))
-              static_cast<decltype(&pointers)>(data)->insert(word);
-          }
-        }
-        return 0;
-      },
-      &pointers);
+  const Session& device = *open_session();
+  for_each_global_word([&](wire::Address word) {
+    word &= ~wire::kArrayHandleShift;  // An array's handle counts as a pointer to it.
+    if (device.is_device_address(word)) pointers.insert(word);
+  });
   return {pointers.begin(), pointers.end()};
 }
 
 void close_box(const wire::Place& place, const wire::Extent& extent, Level level,
                wire::CallId call) {
   page_guard().close_for_transfer(place.address, wire::reach(place, extent), level, call);
+}
+
+// Only a graph's copies come here with a pageable end.
+void look_for_dead_frame(const wire::Place& place, const wire::Extent& extent,
+                         wire::Grounds::Kind end, wire::CallId call) {
+  Session& device = *open_session();
+  if (device.is_device_address(place.address) || !is_in_dead_frame(place.address)) return;
+  device.note(wire::CallFailed{cudaSuccess, {end, {}, place.address, wire::reach(place, extent)}},
+              call);
 }
 
 }  // namespace
@@ -163,7 +155,7 @@ void on_map(const wire::Allocation& allocation) {
   if (!watches_host())
     return say_once(said, "the host's accesses, under gdb or with WARPGLASS_NO_HOST_RACES");
   if (is_registered && (allocation.flags & cudaHostRegisterReadOnly) != 0) return;
-  if (is_registered && (allocation.address | allocation.size) % PageGuard::kPageBytes != 0) {
+  if (is_registered && (allocation.address | allocation.size) % wire::kPageBytes != 0) {
     say_once(said,
              "host accesses to the pages that a cudaHostRegister range shares with other data");
   }
@@ -192,6 +184,8 @@ void on_work(const wire::Launch& launch, wire::CallId call) {
 }
 
 void on_work(const wire::Copy& copy, wire::CallId call) {
+  look_for_dead_frame(copy.from, copy.extent, wire::Grounds::Kind::Source, call);
+  look_for_dead_frame(copy.to, copy.extent, wire::Grounds::Kind::Target, call);
   close_box(copy.from, copy.extent, Level::ReadOnly, call);
   close_box(copy.to, copy.extent, Level::Closed, call);
 }
