@@ -40,7 +40,7 @@ fs::path program_to_come() {
 fs::path program_for(const std::vector<std::string>& words) {
   if (words.size() > 1 && words.back().starts_with('-')) {
     throw InputError(
-        fmt::format("there is no option `{}`.\n  See `warpglass init --help`.", words.back()));
+        fmt::format("`init` has no option `{}`.\n  See `warpglass init --help`.", words.back()));
   }
   if (words.size() > 2) {
     throw InputError(
