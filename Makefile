@@ -30,6 +30,7 @@ bench: all
 	@scripts/install-packages pocl-opencl-icd ocl-icd-opencl-dev
 	/usr/bin/python3 bench/speed.py
 	/usr/bin/python3 bench/debugger.py
+	/usr/bin/python3 bench/shaders.py
 
 install: all
 	cmake --install build --prefix "$${PREFIX/#\~/$$HOME}"

@@ -171,19 +171,23 @@ class Scene {
     commands_ = begin(VK_COMMAND_BUFFER_LEVEL_PRIMARY);
   }
 
-  // Records and submits the last pass again and again, and prints the median of the seconds.
+  // Records and submits the last pass again and again, and prints medians in seconds.
   void time_frames(uint32_t count) {
-    std::vector<std::chrono::duration<double>> times(count);
+    std::vector<std::chrono::duration<double>> frames;
+    std::vector<std::chrono::duration<double>> recordings;
     submit(1);
-    for (auto& time : times) {
+    while (frames.size() < count) {
       const auto start = std::chrono::steady_clock::now();
       for (const std::function<void()>& step : pass_steps_) step();
       vkCmdEndRendering(commands_);
+      recordings.emplace_back(std::chrono::steady_clock::now() - start);
       submit(1);
-      time = std::chrono::steady_clock::now() - start;
+      frames.emplace_back(std::chrono::steady_clock::now() - start);
     }
-    std::ranges::sort(times);
-    std::printf("frame %.9f\n", times[count / 2].count());
+    std::ranges::sort(frames);
+    std::ranges::sort(recordings);
+    std::printf("frame %.9f\nrecording %.9f\n", frames[count / 2].count(),
+                recordings[count / 2].count());
   }
 
   // Runs `record` on a secondary buffer if the line asks for one.

@@ -222,7 +222,7 @@ def test_spirv_1_6_with_an_array_of_descriptors(scene):
     text = """#version 450
 layout(local_size_x_id = 0) in;
 layout(binding = 0) buffer B { uint at[4]; } all[3];
-void main() { all[2].at[gl_WorkGroupID.x * 2 + gl_LocalInvocationID.x] = all[gl_WorkGroupID.x].at[1]; }
+void main() { all[2].at[gl_GlobalInvocationID.x] = all[gl_WorkGroupID.x].at[1]; }
 """
     for at, name in enumerate("abc"):
         scene.add("buffer", name=name, data=words(0, 5 + at, 0, 0))
@@ -235,7 +235,7 @@ void main() { all[2].at[gl_WorkGroupID.x * 2 + gl_LocalInvocationID.x] = all[gl_
 
 
 def assert_samples(scene, declarations, cases, **binding):
-    """Each case is a sample and its red. A wrong one becomes a finding, whatever the driver gets."""
+    """Each case is a sample and its red. A wrong one is a finding, whatever the driver gets."""
     body = "".join(f"  if (abs({it}.r - {red}) > 0.01) one[one[0]] = 0;\n" for it, red in cases)
     text = f"""#version 450
 {declarations}
