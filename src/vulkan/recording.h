@@ -4,7 +4,9 @@
 // wants some of the work. Then the copy is recorded again in pieces, with reads between them.
 #pragma once
 
+#include <deque>
 #include <functional>
+#include <memory_resource>
 
 #include "vulkan/device.h"
 #include "wire/frame.h"
@@ -74,9 +76,12 @@ struct Command {
 };
 
 struct Recording {
-  VkCommandPool pool = VK_NULL_HANDLE;
-  std::vector<Command> commands;
-  std::vector<std::unique_ptr<std::byte[]>> arrays;  // What the commands point to.
+  explicit Recording(VkCommandPool pool = VK_NULL_HANDLE) : pool(pool) {}
+
+  VkCommandPool pool;
+  // It holds the commands and what they point to, so that recording one seldom allocates.
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::deque<Command> commands{&arena};
   // These count its secondary buffers too.
   std::vector<std::shared_ptr<const Pipeline>> pipelines;
   uint32_t draws = 0;

@@ -119,14 +119,17 @@ VkResult allocate_buffers(VkDevice handle, const VkCommandBufferAllocateInfo* in
   const VkResult result = WG_NEXT(device, vkAllocateCommandBuffers)(handle, info, made);
   for (uint32_t i = 0; i < info->commandBufferCount; ++i) {
     remember(device, result, device.recordings, &made[i],
-             [&] { return std::make_shared<Recording>(Recording{info->commandPool}); });
+             [&] { return std::make_shared<Recording>(info->commandPool); });
   }
   return result;
 }
 
 VkResult begin_buffer(VkCommandBuffer buffer, const VkCommandBufferBeginInfo* info) {
-  Recorder recorder(buffer);
-  recorder.recording = {recorder.recording.pool};
+  const Recorder recorder(buffer);
+  // The old one is destroyed once the lock is free.
+  auto recording = std::make_shared<Recording>(recorder.recording.pool);
+  const std::lock_guard lock(recorder.device.mutex);
+  recorder.device.recordings[buffer].swap(recording);
   return WG_NEXT(recorder.device, vkBeginCommandBuffer)(buffer, info);
 }
 

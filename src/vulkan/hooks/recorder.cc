@@ -20,12 +20,15 @@ Recorder::Recorder(VkCommandBuffer buffer)
     : device(Device::of(buffer)), recording(recording_of(device, buffer)), buffer_(buffer) {}
 
 Command& Recorder::add(Command::Kind kind, std::function<void(VkCommandBuffer)> record) {
-  return recording.commands.emplace_back(Command{kind, std::move(record)});
+  Command& command = recording.commands.emplace_back();
+  command.kind = kind;
+  command.record = std::move(record);
+  return command;
 }
 
 void* Recorder::keep_bytes(const void* bytes, uint64_t size) {
   if (bytes == nullptr || size == 0) return nullptr;
-  return std::memcpy(recording.arrays.emplace_back(new std::byte[size]).get(), bytes, size);
+  return std::memcpy(recording.arena.allocate(size), bytes, size);
 }
 
 void Recorder::drop_chain(const void*& chain) {

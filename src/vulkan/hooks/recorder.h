@@ -29,11 +29,22 @@ class Recorder {
   // The arguments have been kept.
   template <class Function, class... Arguments>
   Command& add(Function next, Command::Kind kind, std::tuple<Arguments...> kept) {
-    return add(kind, [next, kept](VkCommandBuffer buffer) {
-      std::apply([&](auto... arguments) { next(buffer, arguments...); }, kept);
-    });
+    return add(kind, small([next, kept](VkCommandBuffer buffer) {
+                 std::apply([&](auto... arguments) { next(buffer, arguments...); }, kept);
+               }));
   }
   Command& add(Command::Kind kind, std::function<void(VkCommandBuffer)> record);
+
+  // The same function, in a form that a std::function holds without allocating.
+  template <class Function>
+  auto small(Function function) {
+    if constexpr (std::is_trivially_destructible_v<Function>) {
+      return std::cref(
+          *std::pmr::polymorphic_allocator<>(&recording.arena).new_object<Function>(function));
+    } else {
+      return function;
+    }
+  }
 
   // In every vkCmd function, an array's length is the last integer before it. With none, it is 1.
   template <class... Arguments>

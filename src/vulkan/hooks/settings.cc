@@ -41,9 +41,9 @@ void add_setting(Recorder& recorder, Function next, int selectors, Set set,
                  Arguments... arguments) {
   const auto kept = recorder.keep_all(arguments...);
   Command& command = recorder.add(next, Command::Kind::Setting, kept);
-  command.set = [set, kept](Device& device, Bound& bound) {
+  command.set = recorder.small([set, kept](Device& device, Bound& bound) {
     std::apply([&](auto... each) { set(device, bound, each...); }, kept);
-  };
+  });
   if (selectors == kNeverReplaced) return;
   constexpr uint64_t kMixer = 0x9E37'79B9'7F4A'7C15;
   command.key = number_of(next) * kMixer;
@@ -65,10 +65,11 @@ void bind_pipeline(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipeline
   next(buffer, point, handle);
   const std::lock_guard lock(recorder.device.mutex);
   const auto* known = recorder.device.pipelines.get(handle);
-  const std::shared_ptr<const Pipeline> pipeline = known != nullptr ? *known : nullptr;
-  if (pipeline) recorder.recording.pipelines.push_back(pipeline);
-  const auto set = [pipeline](Device&, Bound& bound, VkPipelineBindPoint own, VkPipeline) {
-    bound.points[own].pipeline = pipeline;
+  auto& all = recorder.recording.pipelines;
+  if (known != nullptr) all.push_back(*known);
+  const auto set = [&all, count = known != nullptr ? all.size() : 0](
+                       Device&, Bound& bound, VkPipelineBindPoint own, VkPipeline) {
+    bound.points[own].pipeline = count != 0 ? all[count - 1] : nullptr;
   };
   add_setting(recorder, next, 1, set, point, handle);
 }

@@ -155,6 +155,7 @@ void Replay::dispatch(const Command& command) {
   const BindPoint& point = bound_.points[VK_PIPELINE_BIND_POINT_COMPUTE];
   if (FrameCapture* capture = FrameCapture::of(device_)) {
     capture->add_dispatch(reader_, command, bound_, open_queries_ != 0 ? kInsideQuery : "");
+    device_.blanks.fill_everything();
     return hand_on(command);
   }
   const uint32_t number = device_.dispatches++;
@@ -181,6 +182,7 @@ void Replay::dispatch(const Command& command) {
 void Replay::render(Commands pass) {
   if (FrameCapture* capture = FrameCapture::of(device_)) {
     capture->add_pass(reader_, pass, bound_, open_queries_ != 0 ? kInsideQuery : "");
+    device_.blanks.fill_everything();
     for (const Command* command : pass) hand_on(*command);
     return capture->end_pass(reader_);
   }
