@@ -234,6 +234,30 @@ void main() { all[2].at[gl_GlobalInvocationID.x] = all[gl_WorkGroupID.x].at[1]; 
     assert [each.same for each in compared] == [4] * 3 and printed == [5, 5, 6, 6]
 
 
+def test_cleared_workgroup_memory_and_integer_dot_products(scene):
+    text = """#version 450
+#extension GL_EXT_null_initializer : require
+#extension GL_EXT_spirv_intrinsics : require
+layout(local_size_x = 8) in;
+layout(binding = 0) buffer B { int made[]; };
+spirv_instruction(capabilities = [6016, 6019], id = 4450) int dot_of(ivec2 a, ivec2 b);
+spirv_instruction(capabilities = [6018], id = 4452)
+int mixed(uint a, uint b, spirv_literal int packing);
+shared int counts[19] = {};
+void main() {
+  int n = int(gl_LocalInvocationIndex);
+  atomicAdd(counts[18 - n % 2], dot_of(ivec2(n, -1), ivec2(2, 3)));
+  barrier();
+  if (n < 3) made[n] = counts[16 + n] + mixed(0xff000002u, 0xff000003u + made[n], 0);
+}"""
+    scene.add("buffer", name="b", data=bytes(12))
+    shader = scene.shader("z.comp", "--target-env", "vulkan1.3", text=text, detail="-g")
+    scene.add("dispatch", shader=shader, bind=[(STORAGE, "b")])
+    checked = scene.check(printed=["b"], env={"WARPGLASS_VULKAN_COMPARE": "1"})
+    assert checked.findings == [] and "has 3 words the same" in checked.stderr
+    assert [int(word) - 2**32 for word in checked.stdout.split()] == [-249, -229, -237]
+
+
 def assert_samples(scene, declarations, cases, **binding):
     """Each case is a sample and its red. A wrong one is a finding, whatever the driver gets."""
     body = "".join(f"  if (abs({it}.r - {red}) > 0.01) one[one[0]] = 0;\n" for it, red in cases)

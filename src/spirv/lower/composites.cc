@@ -96,9 +96,27 @@ bool Lowering::lower_composite(const Statement& statement) {
   return true;
 }
 
+// A scalar is a vector of four bytes.
+void Lowering::lower_integer_dot(const Statement& statement) {
+  const ir::Type sum = held_as(result_type(statement));
+  const auto factors = [&](Id id, bool is_signed) {
+    Value all = is_signed ? signed_value(id) : value(id);
+    if (all.size() == 1)
+      all = {(all[0] << 24) >> 24, (all[0] << 16) >> 24, (all[0] << 8) >> 24, all[0] >> 24};
+    return each(all, [&](const Num& one) { return one.to(sum); });
+  };
+  const Value left = factors(statement[0], statement.opcode != spv::OpUDot);
+  define_fitted(statement, {dot(left, factors(statement[1], statement.opcode == spv::OpSDot))});
+}
+
 bool Lowering::lower_product(const Statement& statement) {
   size_t rows = 1;
   switch (statement.opcode) {
+    case spv::OpSDot:
+    case spv::OpUDot:
+    case spv::OpSUDot:
+      lower_integer_dot(statement);
+      return true;
     case spv::OpMatrixTimesVector:
     case spv::OpMatrixTimesMatrix:
       rows = declared_.type_of(statement[0]).element->count;

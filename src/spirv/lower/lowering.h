@@ -136,6 +136,7 @@ class Lowering {
   bool lower_conversion(const Statement& statement);
   [[nodiscard]] Value reinterpret(const Value& value, const Type& from, const Type& to);
   bool lower_composite(const Statement& statement);
+  void lower_integer_dot(const Statement& statement);
   bool lower_product(const Statement& statement);
   void lower_glsl(const Statement& statement);
 
@@ -155,6 +156,7 @@ class Lowering {
   // stage.cc: what comes before and after the entry point's own code.
   void read_modes();
   void begin_invocation();
+  void clear_shared(const Statement& statement);
   void add_interface_variable(const Statement& statement);
   [[nodiscard]] std::optional<Value> computed_builtin(uint32_t builtin);
   void link(const Layout& layout, Link next, uint32_t& location, std::vector<Link>& into);

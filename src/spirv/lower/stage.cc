@@ -125,6 +125,8 @@ void Lowering::begin_invocation() {
     if (statement.opcode != spv::OpVariable) continue;
     if (statement[0] == spv::StorageClassPrivate) {
       pointers_[statement.result] = add_variable(statement, Space::Local);
+    } else if (statement[0] == spv::StorageClassWorkgroup) {
+      if (statement[1] != 0 && source_.stage == Stage::Compute) clear_shared(statement);
     } else if ((statement[0] == spv::StorageClassInput ||
                 statement[0] == spv::StorageClassOutput) &&
                std::ranges::count(listed, statement.result) != 0) {
@@ -132,6 +134,23 @@ void Lowering::begin_invocation() {
     }
   }
   if (is_debugged_) show_coordinates();
+}
+
+// Zero is the only first value that workgroup memory may have.
+void Lowering::clear_shared(const Statement& statement) {
+  const Pointer variable = pointer(statement.result);
+  const std::vector<uint32_t>& size = interface_.block;
+  const Num offset = computed_builtin(spv::BuiltInLocalInvocationIndex)->at(0) * sizeof(uint32_t);
+  const Emitter::Label again = code_.new_label();
+  const Emitter::Label done = code_.new_label();
+  code_.place(again);
+  code_.jump_if(~(offset < variable.layout.size()), done);
+  const Num address = Num(&code_, variable.base, ir::Type::U64) + offset.to(ir::Type::U64);
+  store_word(Space::Shared, address.operand, 0, code_.bits(0, ir::Type::U32));
+  code_.assign(offset, offset + size[0] * size[1] * size[2] * sizeof(uint32_t));
+  code_.jump(again);
+  code_.place(done);
+  emit_barrier();
 }
 
 void Lowering::add_interface_variable(const Statement& statement) {

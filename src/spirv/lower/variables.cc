@@ -39,7 +39,6 @@ Pointer Lowering::pointer(Id id) {
   const Statement& statement = binary_.definition(id);
   if (!pointers_.contains(id) && statement.opcode == spv::OpVariable) {
     const bool is_shared = statement[0] == spv::StorageClassWorkgroup;
-    if (is_shared && statement[1] != 0) refuse("workgroup memory with first values");
     pointers_[id] = is_shared ? add_variable(statement, Space::Shared) : add_resource(statement);
   }
   const Type& type = declared_.type_of(id);
@@ -90,7 +89,7 @@ Pointer Lowering::add_variable(const Statement& statement, Space space) {
     call_->declared.push_back(statement.result);
     call_->uses[statement.result] = {};
   }
-  if (statement[1] != 0) store(made, value(statement[1]));
+  if (statement[1] != 0 && space == Space::Local) store(made, value(statement[1]));
   return made;
 }
 
