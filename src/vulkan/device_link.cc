@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "wire/messages.h"
+#include "wire/pages.h"
 
 // gdb's script has a breakpoint here, at which it reads the new shader's symbols.
 extern "C" [[gnu::noinline]] void __warpglassShaderLoaded() { asm volatile(""); }
@@ -20,8 +21,9 @@ extern "C" [[gnu::noinline]] void __warpglassShaderLoaded() { asm volatile(""); 
 namespace wg::vulkan {
 namespace {
 
+using wire::kPageBytes;
+
 constexpr int kMostFrames = 24;
-constexpr uint64_t kPageBytes = 4096;
 
 wire::DescribeCall describe(const char* function, const std::vector<void*>& stack) {
   wire::DescribeCall call{function};
@@ -81,6 +83,8 @@ template wire::SharedBytes DeviceLink::ask(const wire::AllocateResource&, wire::
 template bool DeviceLink::ask(const wire::FreeResource&, wire::CallId);
 template wire::ShaderEnd DeviceLink::ask(const wire::RunShader&, wire::CallId);
 template bool DeviceLink::ask(const wire::ShaderNote&, wire::CallId);
+template uint32_t DeviceLink::ask(const wire::KeepTexels&, wire::CallId);
+template bool DeviceLink::ask(const wire::FrameNote&, wire::CallId);
 
 void DeviceLink::open() {
   const std::lock_guard lock(mutex_);
