@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { drawn, enter } from "./views.js";
 import { display, onLavapipe, scene } from "./vulkan.js";
-import { openWorkbench, press, sees, seesStatus, seesValue, showTab } from "./workbench.js";
+import { openWorkbench, press, sees, seesOutput, seesStatus, seesValue } from "./workbench.js";
 
 const steps = (page) => page.getByRole("listbox", { name: "Draws and dispatches" });
 const history = (page) => page.getByRole("list", { name: "Pixel history" }).getByRole("listitem");
@@ -82,7 +82,7 @@ test("a frame's images, a pixel's history, and its shader", async (t) => {
   await seesValue(page, "Variables", "brick", "(2, 0)");
   await seesStatus(page, "wall.frag:7");
   await page.keyboard.press("F10");
-  await seesValue(page, "Variables", "paint", "(0.470588, 0, 0.784314, 1)");
+  await seesValue(page, "Variables", "paint", /^\(0\.470588\d*, 0, 0\.784313\d*, 1\)$/);
   await seesValue(page, "Inputs, outputs and resources", "gl_FragCoord", "(40.5, 10.5, 0.25, 1)");
   await page.keyboard.press("Shift+F10");
   await seesStatus(page, "wall.frag:7");
@@ -108,13 +108,14 @@ test("a frame's images, a pixel's history, and its shader", async (t) => {
   await sees(page.locator(".cm-line .underline"), "counts.each");
   await press(page, "Profile");
   await page.getByRole("region", { name: "Source" }).waitFor();
+  await page.getByLabel("File").last().selectOption({ label: "tint.frag" });
   await press(page, "Open in the editor");
-  await showTab(page, /\.(vert|frag|comp)/);
+  await sees(page.getByRole("tab", { selected: true }), "tint.frag");
 });
 
 test("vkcube's frames, and its pixel against the driver's", async (t) => {
   const env = { ...onLavapipe, DISPLAY: await display(t) };
-  const cube = "vkcube --width 200 --height 200".split(" ");
+  const cube = "vkcube --validate --width 200 --height 200".split(" ");
   const { page } = await openWorkbench(t, cube, { env });
   const frame = page.getByRole("textbox", { name: "Frame" });
   await enter(page, "Frame", "3");
@@ -127,7 +128,12 @@ test("vkcube's frames, and its pixel against the driver's", async (t) => {
   assert.ok(given.every((it, i) => Math.abs(it - driven[i]) <= 2 / 255) && given[0] !== 0.2);
 
   await page.getByRole("button", { name: /^Debug Draw 0/ }).click();
-  await seesStatus(page, /\.spvasm:\d+, in pixel \(100,110\) of primitive \d+, in draw 0 of frame 3/);
+  await seesStatus(
+    page,
+    /\.spvasm:\d+, in pixel \(100,110\) of primitive \d+, in draw 0 of frame 3/,
+  );
+  await seesOutput(page, "Selected GPU");
+  assert.doesNotMatch(await page.getByRole("log", { name: "Output" }).innerText(), /VUID/);
   await press(page, "Capture the next frame");
   await seesStatus(page, "Stopped at the end of the captured frame");
   await drawn(page);

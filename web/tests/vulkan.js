@@ -29,7 +29,9 @@ export function scene(t) {
     execFileSync("glslangValidator", ["-V", "-gVS", "-Od", join(root, source), "-o", output]);
     return output;
   };
-  const [cover, tint] = ["cover.vert", "tint.frag"].map((it) => shader(`tests/shaders/sources/${it}`));
+  const [cover, tint] = ["cover.vert", "tint.frag"].map((it) =>
+    shader(`tests/shaders/sources/${it}`),
+  );
   const [wall, ramp, nothing] = ["wall.frag", "ramp.comp", "nothing.geom"].map((it) =>
     shader(`web/tests/programs/${it}`),
   );

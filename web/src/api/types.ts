@@ -369,7 +369,10 @@ export interface TexelsRequest {
 
 /** With `stage`, it stops where that shader starts. The lists are the words of gdb's `shader`. */
 export type Replay = { parts: number[]; stage?: Stage } & Partial<
-  Record<"draw" | "dispatch" | "pixel" | "vertex" | "invocation" | "primitive" | "instance", number[]>
+  Record<
+    "draw" | "dispatch" | "pixel" | "vertex" | "invocation" | "primitive" | "instance",
+    number[]
+  >
 >;
 
 /** Each view's request and reply. The program has to be stopped. */

@@ -22,7 +22,9 @@ export function useAnswer<Value>(
 ): Answer<Value> {
   const key = JSON.stringify([debug.epoch, question]);
   const about = JSON.stringify(question);
-  const [last, setLast] = useState<{ key?: string; about?: string; value?: Value; error?: string }>({});
+  const [last, setLast] = useState<{ key?: string; about?: string; value?: Value; error?: string }>(
+    {},
+  );
   const isSettled = lasts && last.about === about;
   const [asking, setAsking] = useState(false);
   const canAsk = debug.state === "stopped" && question !== null;
@@ -46,5 +48,9 @@ export function useAnswer<Value>(
   }, [key, canAsk, asking]);
 
   if (question === null) return { stale: false };
-  return { value: last.value, error: last.error, stale: !isSettled && (last.key !== key || !canAsk) };
+  return {
+    value: last.value,
+    error: last.error,
+    stale: !isSettled && (last.key !== key || !canAsk),
+  };
 }

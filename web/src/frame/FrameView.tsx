@@ -44,8 +44,10 @@ function Contents(props: Props & { debug: Debug; frame: CapturedFrame }): JSX.El
   const look = (image && looks.value[image.name]) ?? {};
   const sheet = image && sheetOf(image, ...placeIn(image, look));
   const wanted = chosenPixel.value;
-  const pixel = sheet && wanted && wanted.x < sheet.width && wanted.y < sheet.height ? wanted : null;
-  const canReplay = debug.state === "stopped" && debug.capture?.standing !== "left" && !errand.value;
+  const pixel =
+    sheet && wanted && wanted.x < sheet.width && wanted.y < sheet.height ? wanted : null;
+  const canReplay =
+    debug.state === "stopped" && debug.capture?.standing !== "left" && !errand.value;
 
   return (
     <div class="fv-body">
@@ -69,7 +71,10 @@ function Contents(props: Props & { debug: Debug; frame: CapturedFrame }): JSX.El
         )}
       </div>
       {sheet && (
-        <PixelPane {...{ debug, frame, sheet, pixel, canReplay, onPixel, onStep }} chosenStep={at} />
+        <PixelPane
+          {...{ debug, frame, sheet, pixel, canReplay, onPixel, onStep }}
+          chosenStep={at}
+        />
       )}
     </div>
   );
@@ -79,7 +84,8 @@ function summaryOf({ steps }: CapturedFrame): string {
   const count = (wanted: string) => steps.filter(({ kind }) => kind === wanted).length;
   const dispatches = plural(count("dispatch"), "dispatch", "dispatches");
   const passes = plural(count("begin"), "render pass", "render passes");
-  return `${plural(count("draw"), "draw")} in ${passes}, ${dispatches}`;
+  const draws = `${plural(count("draw"), "draw")} in ${passes}`;
+  return [count("begin") && draws, count("dispatch") && dispatches].filter(Boolean).join(", ");
 }
 
 function FrameBar({ debug, frame }: { debug: Debug | null; frame?: CapturedFrame }): JSX.Element {

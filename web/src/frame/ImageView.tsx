@@ -115,7 +115,9 @@ export function ImageView(props: Props): JSX.Element {
           label="Level"
           count={image.levels.length}
           value={level}
-          textOf={(at) => `${at}: ${texels.sizeAt(image.width, at)}×${texels.sizeAt(image.height, at)}`}
+          textOf={(at) =>
+            `${at}: ${texels.sizeAt(image.width, at)}×${texels.sizeAt(image.height, at)}`
+          }
           onChange={(level) => onLook({ level })}
         />
         <NumberChoice
@@ -130,7 +132,7 @@ export function ImageView(props: Props): JSX.Element {
           title="The values of black and of white"
           value={range === "fit" ? "" : `${range.least}, ${range.most}`}
           placeholder="fitted"
-          characters={8}
+          characters={6}
           onEnter={enterRange}
         />
         <label title="Stretch the values that are on the screen from black to white">

@@ -42,7 +42,15 @@ function Fact(props: { label: string; children: ComponentChildren }): JSX.Elemen
   );
 }
 
-function FateFacts({ fate, frame, image }: { fate: Fate; frame: CapturedFrame; image: FrameImage }) {
+function FateFacts({
+  fate,
+  frame,
+  image,
+}: {
+  fate: Fate;
+  frame: CapturedFrame;
+  image: FrameImage;
+}) {
   const colour = fate.colours.find(({ surface }) => surface === image.surface) ?? fate.colours[0];
   const { type = "f32", channels = 4 } =
     frame.images.filter(isKept).find(({ surface }) => surface === colour?.surface) ?? {};
@@ -108,10 +116,15 @@ function Rows(props: Props & { pixel: Pixel; known: History }): JSX.Element {
       return [row(at, title, <p class="warning">was skipped, and may have drawn here</p>)];
     }
     if (!twin) return [];
-    if (!value) return known.fates.filter(({ draw }) => draw === step.number).map((fate) => fateRow(step, at, fate));
+    if (!value)
+      return known.fates
+        .filter(({ draw }) => draw === step.number)
+        .map((fate) => fateRow(step, at, fate));
     const label = step.kind === "end" ? "the driver has" : loads[twin.load ?? 0];
     const fact = (
-      <Fact label={label ?? "starts undefined"}>{label && <Texel type={twin.type} texel={value} />}</Fact>
+      <Fact label={label ?? "starts undefined"}>
+        {label && <Texel type={twin.type} texel={value} />}
+      </Fact>
     );
     return [row(at, title, fact)];
   });
@@ -135,11 +148,15 @@ function PixelHistory(props: Props & { pixel: Pixel }): JSX.Element {
   if (known && !known.error) return <Rows {...props} known={known} />;
   if (standing === "left") return <p class="hint">The program has gone on from this frame.</p>;
   if (errand.value === "history" || (standing === "held" && !known)) {
-    return <p class="hint" aria-busy>Drawing this pixel again…</p>;
+    return (
+      <p class="hint" aria-busy>
+        Drawing this pixel again…
+      </p>
+    );
   }
   return (
     <p class="hint">
-      {known?.error ?? "Its history ends the shader that you are in."}{" "}
+      {known?.error ?? "To find its history, the shader that you are in has to run to its end."}{" "}
       <button disabled={!canReplay} onClick={ask}>
         Show the history
       </button>

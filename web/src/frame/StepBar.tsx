@@ -56,7 +56,8 @@ function Invocation({ step, canReplay }: Pick<Props, "step" | "canReplay">): JSX
 function warningOf({ kind, leftOut, caveat }: Step): string | null {
   if (caveat) return `Its pixels may differ from the driver's: ${caveat}.`;
   if (!leftOut) return null;
-  const lack = kind === "draw" ? " The pass's pictures lack it, until the driver's at the end." : "";
+  const lack =
+    kind === "draw" ? " The pass's pictures lack it, until the driver's at the end." : "";
   return `It ran only on the driver, because ${leftOut}.${lack}`;
 }
 

@@ -13,7 +13,10 @@ interface Props {
 
 export function StepList({ frame, chosen, onChoose }: Props): JSX.Element {
   const list = useRef<HTMLUListElement>(null);
-  useLayoutEffect(() => list.current?.children[chosen]?.scrollIntoView({ block: "nearest" }), [chosen]);
+  useLayoutEffect(
+    () => list.current?.children[chosen]?.scrollIntoView({ block: "nearest" }),
+    [chosen],
+  );
 
   function onKeyDown(event: KeyboardEvent): void {
     const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10 };

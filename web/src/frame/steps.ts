@@ -52,7 +52,11 @@ export function twinIn(
 }
 
 /** The attachment as it was before that step of its pass. */
-export function before(frame: CapturedFrame, at: number, image: FrameImage): FrameImage | undefined {
+export function before(
+  frame: CapturedFrame,
+  at: number,
+  image: FrameImage,
+): FrameImage | undefined {
   const { part } = frame.steps[at];
   for (let earlier = at - 1; frame.steps[earlier]?.part === part; earlier--) {
     const twin = twinIn(frame, frame.steps[earlier], image);

@@ -85,7 +85,16 @@ export async function fetchTexels(
   });
   const known = (type === "f32" ? NAN : 0) | (before ? CHANGED : 0);
   const unread = { bytes: [], range: undefined };
-  return { matrix: matrixOf(sheet), down, across, values, flags, tileFlags: flags, known, ...unread };
+  return {
+    matrix: matrixOf(sheet),
+    down,
+    across,
+    values,
+    flags,
+    tileFlags: flags,
+    known,
+    ...unread,
+  };
 }
 
 const toLinear = (stored: number): number =>

@@ -66,7 +66,9 @@ export function Legend(props: {
       )}
       {samples &&
         marks
-          .filter((mark) => source ? samples.known & mark : mark !== NAN || isFloat(samples.matrix.type))
+          .filter((mark) =>
+            source ? samples.known & mark : mark !== NAN || isFloat(samples.matrix.type),
+          )
           .map((mark) => <Mark key={mark} samples={samples} mark={mark} />)}
     </div>
   );

@@ -55,8 +55,11 @@ export function Viewport(props: Props): JSX.Element {
   const framing = new Framing(matrix, mode, room, tableCell, wanted, source?.detail);
   const { camera, down, across, shown } = framing;
 
-  const answer = useAnswer(debug, size.width > 0 ? [down, across, source?.key] : null, () =>
-    source?.fetch(down, across) ?? fetchSamples(matrix, down, across), { lasts: source !== undefined }
+  const answer = useAnswer(
+    debug,
+    size.width > 0 ? [down, across, source?.key] : null,
+    () => source?.fetch(down, across) ?? fetchSamples(matrix, down, across),
+    { lasts: source !== undefined },
   );
   const samples = answer.value;
   const texts = useMemo(() => (samples && isTable ? textsOf(samples, hex) : []), [samples, hex]);

@@ -79,7 +79,9 @@ export class Framing {
       Math.min(room.width, columns * this.cell.width) *
       Math.min(room.height, rows * this.cell.height);
     const finest =
-      mode === "Plot" ? room.width / mostPlotted : Math.max(detail.finest, Math.sqrt(area / detail.mostSamples));
+      mode === "Plot"
+        ? room.width / mostPlotted
+        : Math.max(detail.finest, Math.sqrt(area / detail.mostSamples));
     this.down = axisOf(rows, this.camera.row, this.cell.height, room.height, finest);
     this.across = axisOf(columns, this.camera.column, this.cell.width, room.width, finest);
     this.canZoomIn = zoom < largestCell - 1e-6;

@@ -6,7 +6,7 @@ import { MemoryView } from "../memory/MemoryView";
 import { ProfileView } from "../profile/ProfileView";
 import { ThreadsView } from "../threads/ThreadsView";
 import type { Moment } from "./editor/document";
-import { lineNow, openFile } from "./editor/documents";
+import { documents, lineNow, openFile } from "./editor/documents";
 import { Findings } from "./findings/Findings";
 import { report } from "./findings/report";
 import { profile } from "./results";
@@ -79,11 +79,23 @@ function FindingsTab() {
 
 function ProfileTab() {
   if (profile.value) {
+    const isStale =
+      canRun.value && documents.value.some((open) => open.hasChangedSince("profiled"));
     return (
-      <ProfileView
-        profile={profile.value}
-        onOpenSource={canRun.value ? opener("profiled") : undefined}
-      />
+      <div class="pane">
+        {isStale && (
+          <div class="banner">
+            <span>The code has changed since this profile.</span>
+            <button onClick={() => start("profile")}>Profile again</button>
+          </div>
+        )}
+        <div class="scroller">
+          <ProfileView
+            profile={profile.value}
+            onOpenSource={canRun.value ? opener("profiled") : undefined}
+          />
+        </div>
+      </div>
     );
   }
   return (
@@ -94,11 +106,19 @@ function ProfileTab() {
   );
 }
 
-const TABS = { Frame: FrameTab, Threads: ThreadsTab, Memory: MemoryTab, Findings: FindingsTab, Profile: ProfileTab };
+const TABS = {
+  Frame: FrameTab,
+  Threads: ThreadsTab,
+  Memory: MemoryTab,
+  Findings: FindingsTab,
+  Profile: ProfileTab,
+};
 
 export function Views() {
   const Shown = TABS[shownView.value];
-  const names = (Object.keys(TABS) as ViewName[]).filter((name) => name !== "Frame" || mayDraw.value);
+  const names = (Object.keys(TABS) as ViewName[]).filter(
+    (name) => name !== "Frame" || mayDraw.value,
+  );
   const isWide = isViewMaximized.value;
   return (
     <section class="pane" aria-label="Views">

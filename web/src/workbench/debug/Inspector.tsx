@@ -31,12 +31,21 @@ function Variables({ debug }: { debug: Debug }) {
   );
   const whose = debug.focus ? describeFocus(debug.focus) : debug.frame && "host";
   return (
-    <Section title="Variables" actions={<span class="whose" title={whose ?? ""}>{whose}</span>}>
+    <Section
+      title="Variables"
+      actions={
+        <span class="whose" title={whose ?? ""}>
+          {whose}
+        </span>
+      }
+    >
       <Values values={values ?? []} parent="variables" />
       {error && <p class="hint">{error}</p>}
       {values?.length === 0 && (
         <p class="hint">
-          {debug.focus?.invocation ? "No locals yet. For its own names, a shader needs glslangValidator -gVS." : "None here. A program needs nvcc -g -G to have any."}
+          {debug.focus?.invocation
+            ? "No locals yet. For its own names, a shader needs glslangValidator -gVS."
+            : "None here. A program needs nvcc -g -G to have any."}
         </p>
       )}
     </Section>
@@ -173,10 +182,10 @@ export function Inspector({ debug }: { debug: Debug }) {
       <div class="columns">
         <div class="scroller">
           <Variables debug={debug} />
-          {debug.focus?.invocation && <ShaderGlobals debug={debug} />}
         </div>
         <div class="scroller">
           <Watches debug={debug} />
+          {debug.focus?.invocation && <ShaderGlobals debug={debug} />}
           <Stack debug={debug} />
           <Breakpoints debug={debug} />
         </div>

@@ -66,7 +66,7 @@ export async function variables(): Promise<Value[]> {
   visible.sort(
     (a, b) =>
       (a.arg ?? "").localeCompare(b.arg ?? "") ||
-      (a.arg ? 0 : `${a.name}`.localeCompare(`${b.name}`)),
+      (a.arg ? 0 : `${a.name}`.localeCompare(`${b.name}`, "en", { numeric: true })),
   );
   const small = visible.filter(
     ({ type = "", value }) => !value && !/\[|std::(?!string$)/.test(type),
@@ -85,9 +85,13 @@ export async function shaderGlobals(): Promise<Value[]> {
   const { globals } = await view("globals", {});
   const isPlain = (type: string) => /^(\w*vec\d|bool|u?int\w*|float\w*|double)$/.test(type);
   const plain = await evaluate(globals.filter(({ type }) => isPlain(type)).map(({ name }) => name));
-  return globals.map(
-    ({ name, type }) => ({ name, type, text: type, hasChildren: true, ...plain.find((value) => value.name === name) }),
-  );
+  return globals.map(({ name, type }) => ({
+    name,
+    type,
+    text: type,
+    hasChildren: true,
+    ...plain.find((value) => value.name === name),
+  }));
 }
 
 // An expression always gets the same object, and the old one is deleted first, so none pile up.

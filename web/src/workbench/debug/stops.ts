@@ -14,7 +14,9 @@ export function watchedText(expression: string): string {
 }
 
 export function describeFocus({ block, thread, gridSize, blockSize, invocation }: Focus): string {
-  return invocation ?? `thread ${position(thread, blockSize)} of block ${position(block, gridSize)}`;
+  return (
+    invocation ?? `thread ${position(thread, blockSize)} of block ${position(block, gridSize)}`
+  );
 }
 
 export function describeStop({ frame, focus, capture }: Debug): string {

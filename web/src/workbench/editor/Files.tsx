@@ -50,7 +50,7 @@ function Tree({ entries }: { entries: FileEntry[] }) {
             onClick={() => openFile(path)}
           >
             <Icon name="file" />
-            {baseName(name)}
+            <span class="grow">{baseName(name)}</span>
           </button>
         </li>
       ))}

@@ -43,7 +43,8 @@ const colours = HighlightStyle.define([
 
 /** Shaders are near enough to C++. Nothing for another kind of file, such as a Makefile. */
 export function languageOf(path: Path): Extension {
-  if (/\.(vert|frag|comp|glslh?|[vfpc]s|[vf]sh|hlsli?|fxh?|slang)$/i.test(path)) return [cpp(), syntaxHighlighting(colours)];
+  if (/\.(vert|frag|comp|glslh?|[vfpc]s|[vf]sh|hlsli?|fxh?|slang)$/i.test(path))
+    return [cpp(), syntaxHighlighting(colours)];
   if (!/\.(cuh?|[ch](c|h|pp|xx|\+\+)?|inl|inc|ipp|tpp)$/i.test(path)) return [];
   return [cpp(), syntaxHighlighting(colours), Prec.highest(cudaWords)];
 }

@@ -20,15 +20,17 @@ import "./findings.css";
 
 const PAGE = 200;
 
-function Place({ at }: { at: Location }) {
+function Place({ at, kind }: { at: Location; kind: string }) {
   const line = lineNow("checked", at.file, at.line);
+  // A launch's own line matters where it hands over the wrong pointer.
+  const showsSource = at.role !== "launch" || kind === "host-pointer";
   return (
     <button class="place" disabled={!at.line} onClick={() => openFile(at.file, line)}>
       <span>
         <span class="link">{at.line ? `${baseName(at.file)}:${line}` : at.function}</span> {at.what}{" "}
         {at.thread && `by ${describeThread(at)}`}
       </span>
-      {at.source && at.role !== "launch" && <code>{at.source.trim()}</code>}
+      {at.source && showsSource && <code>{at.source.trim()}</code>}
     </button>
   );
 }
@@ -61,7 +63,7 @@ function Card({ finding, index }: { finding: Finding; index: number }) {
       </h3>
       <Picture finding={finding} />
       {places.map((at) => (
-        <Place at={at} />
+        <Place at={at} kind={finding.kind} />
       ))}
       {finding.notes.map((note) => (
         <p class="muted">

@@ -7,6 +7,7 @@ import { problems, showProblem } from "../findings/problems";
 import { LineInput, Sentence, Tabs } from "../shell/controls";
 import { shownPanel } from "../shell/layout";
 import { attempt, isDebugging, job } from "../store";
+import { start } from "./jobs";
 import { consoleLog, programLog, type Log } from "./logs";
 
 const MOST_PROBLEMS = 500;
@@ -46,11 +47,21 @@ function ProgramOutput() {
   const now = job.value;
   const send = (text: string, end: boolean) => void attempt(call("input", { text, end }));
   const mood = now?.status === 0 || now?.outcome === "stopped" ? "muted" : "error";
+  const hasRunFailed = now?.action === "run" && now.outcome === "exited" && now.status !== 0;
   return (
     <>
       <LogView log={programLog} label="Output">
         {!now && <p class="hint">What the program prints appears here.</p>}
-        {now?.phase === "ended" && <p class={`ending ${mood}`}>{now.message}</p>}
+        {now?.phase === "ended" && (
+          <p class={`ending ${mood}`}>
+            {now.message}{" "}
+            {hasRunFailed && (
+              <button class="link" onClick={() => start("check")}>
+                Look for the cause with Check
+              </button>
+            )}
+          </p>
+        )}
       </LogView>
       {now?.phase === "running" && now.action !== "verify" && (
         <label class="prompt">

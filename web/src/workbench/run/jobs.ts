@@ -5,6 +5,7 @@ import type { Action, Move, Routes, Settings } from "../../api/types";
 import { breakpointsSent } from "../debug/breakpoints";
 import { documents, listFiles, refreshFiles, revealLine, saveFiles } from "../editor/documents";
 import { placesOf, report } from "../findings/report";
+import { profile } from "../results";
 import { isViewMaximized, showPanel, shownView } from "../shell/layout";
 import {
   attempt,
@@ -91,6 +92,11 @@ export function followJobs(): void {
       if (job.value?.action === "verify") shownView.value = "Findings";
       if (at?.line) void revealLine("checked", at.file, at.line);
     });
+  });
+
+  onChange(profile, (now) => {
+    const at = now?.advice.find(({ place }) => place.line)?.place;
+    if (at && !debug.value) void revealLine("profiled", at.file, at.line);
   });
 
   const endedJob = computed(() => (job.value?.phase === "ended" ? job.value.id : 0));
