@@ -86,7 +86,6 @@ Part& FrameCapture::add_part(std::span<const Command* const> commands, Bound& bo
   const std::pair<uint64_t, size_t> stamp(device_.last_serial,
                                           std::ranges::count_if(device_.buffers, has_address));
   if (std::exchange(objects_stamp_, stamp) != stamp || !objects_) objects_ = copy_objects(device_);
-  device_.blanks.fill_everything();  // What the part writes is noted only in the copy.
   Part& part = parts_.emplace_back(device_, objects_, commands, bound, obstacle, blobs_);
   listing_.enter(part, parts_.size() - 1);
   return part;
