@@ -13,7 +13,6 @@ namespace {
 
 using report::counted;
 using report::Finding;
-using report::Kind;
 using report::Role;
 using Culprit = wire::Grounds::Kind;
 using Sort = device::Allocation::Kind;
@@ -60,7 +59,7 @@ class Explanation {
     return is_inside() && (entry_ ? entry_->is_freed() : object_->retired);
   }
   [[nodiscard]] std::string whereabouts() const;
-  void say(Kind kind, std::string message, std::string help) {
+  void say(report::Kind kind, std::string message, std::string help) {
     finding_.kind = kind;
     finding_.message = std::move(message);
     finding_.help = std::move(help);
@@ -85,7 +84,7 @@ std::string Explanation::whereabouts() const {
 
 void Explanation::of_free(const std::string& function) {
   const auto invalid = [&](const std::string& what, std::string help) {
-    say(Kind::InvalidFree, fmt::format("{} of {}", function, what), std::move(help));
+    say(report::Kind::InvalidFree, fmt::format("{} of {}", function, what), std::move(help));
   };
   if (!object_) {
     return invalid(function.ends_with("HostUnregister") ? "memory that is not registered"
@@ -118,24 +117,26 @@ void Explanation::of_transfer(const std::string& function, bool is_target) {
                                              counted(size_, "byte"));
   const char* way = size_ == 0 ? "" : is_target ? " to" : " from";
   if (!object_) {
-    return say(Kind::Api,
+    return say(report::Kind::Api,
                fmt::format("{}{} {}", deed, way,
                            address_ == 0 ? "a null pointer" : "memory that CUDA does not know"),
                "check that the memory was allocated");
   }
   if (is_freed()) {
-    return say(Kind::UseAfterFree, fmt::format("{}{} {}, which has been freed", deed, way, name_),
+    return say(report::Kind::UseAfterFree,
+               fmt::format("{}{} {}, which has been freed", deed, way, name_),
                "free it only after its last use");
   }
   const char* help =
       "sizes count bytes, and an offset added to a pointer counts elements; check both";
-  if (!is_inside()) return say(Kind::Api, fmt::format("{} starting {}", deed, whereabouts()), help);
+  if (!is_inside())
+    return say(report::Kind::Api, fmt::format("{} starting {}", deed, whereabouts()), help);
   if (!entry_) {
-    return say(Kind::Api, fmt::format("{}{} {}", deed, way, name_),
+    return say(report::Kind::Api, fmt::format("{}{} {}", deed, way, name_),
                "only kernels can reach what a kernel allocated");
   }
   const uint64_t offset = address_ - object_->base;
-  say(Kind::Api,
+  say(report::Kind::Api,
       fmt::format("{}{} {}{}, which has {}: {} too many", deed, way,
                   offset == 0 ? "" : fmt::format("offset {} of ", offset), name_, object_->size,
                   size_ - (object_->size - offset)),
@@ -145,17 +146,19 @@ void Explanation::of_transfer(const std::string& function, bool is_target) {
 void Explanation::of_fault(bool is_write) {
   const char* deed = is_write ? "host code writes" : "host code reads";
   const char* help = "copy it with cudaMemcpy, or allocate it with cudaMallocManaged";
-  if (!object_) return say(Kind::HostPointer, fmt::format("{} a device address", deed), help);
+  if (!object_)
+    return say(report::Kind::HostPointer, fmt::format("{} a device address", deed), help);
   if (!object_->host_visible) {
     finding_.notes.push_back("the address is " + whereabouts());
-    return say(Kind::HostPointer, fmt::format("{} {}, which is device memory", deed, name_), help);
+    return say(report::Kind::HostPointer, fmt::format("{} {}, which is device memory", deed, name_),
+               help);
   }
   if (is_freed()) {
-    return say(Kind::UseAfterFree, fmt::format("{} {}, which has been freed", deed, name_),
+    return say(report::Kind::UseAfterFree, fmt::format("{} {}, which has been freed", deed, name_),
                "free it only after its last use");
   }
   const std::string length = is_inside() ? counted(size_, "byte") + ", starting " : "";
-  say(Kind::OutOfBounds, fmt::format("{} {}{}", deed, length, whereabouts()),
+  say(report::Kind::OutOfBounds, fmt::format("{} {}{}", deed, length, whereabouts()),
       "check the index against the allocation's size");
 }
 
@@ -169,7 +172,7 @@ Finding misuse_finding(ProcessScene& scene, const std::string& function,
     finding.notes = {"an H100 lets this pass; another GPU need not"};
     return finding;
   }
-  finding.kind = Kind::UseAfterFree;
+  finding.kind = report::Kind::UseAfterFree;
   finding.message = fmt::format(
       "a graph's copy {} {} of a local variable whose function has returned",
       grounds.kind == Culprit::Target ? "writes" : "reads", counted(grounds.size, "byte"));
