@@ -112,6 +112,16 @@ def test_lines_are_rectangles_and_outlines_are_lines(scene):
     assert_alike(scene, 2 * len(variants))
 
 
+def test_an_attribute_past_its_buffer_s_end_is_found(scene):
+    shapes = add_shapes(scene)
+    scene.add("pass", colours="c")
+    scene.add("draw", **shapes, instances=4)
+    scene.add("end")
+    (found,) = scene.check().errors
+    assert found["message"] == "read at index 3 of the vertex buffer of `shift`, of length 3"
+    assert found["locations"][0]["invocation"].startswith("vertex 0 of instance 3")
+
+
 def test_a_multisampled_draw_is_checked_at_centres_and_says_so(scene):
     scene.add("image", name="c", format=RGBA8, size=[4, 4], usage=COLOUR, samples=4)
     scene.add("pass", colours="c")

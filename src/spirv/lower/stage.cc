@@ -1,4 +1,6 @@
 // What a stage does before and after its entry point: built-in variables, inputs and outputs.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "spirv/lower/lowering.h"
@@ -169,6 +171,21 @@ void Lowering::add_interface_variable(const Statement& statement) {
   link(variable.layout, first, location, links);
   for (const Link& one : links) {
     store_word(Space::Local, variable.base, one.offset, read_input(one.varying));
+    const bool starts_attribute =
+        source_.stage == Stage::Vertex && one.varying.meaning == Meaning::Located &&
+        (&one == links.data() || (&one - 1)->varying.location != one.varying.location);
+    if (!starts_attribute) continue;
+    // With these indices the layer gives the element's number, and how many its buffer holds.
+    const Num element = read_input({.location = one.varying.location, .index = 1});
+    const Num count = read_input({.location = one.varying.location, .index = 2});
+    const std::string name = variable.name.empty()
+                                 ? fmt::format("location {}", one.varying.location)
+                                 : fmt::format("`{}`", variable.name);
+    code_.emit({.opcode = Opcode::StrayIndex,
+                .type = ir::Type::U32,
+                .guard = compare(ir::Comparison::GreaterEqual, element, count).operand,
+                .sources = {element.operand, count.operand},
+                .text = keep("the vertex buffer of " + name)});
   }
 }
 

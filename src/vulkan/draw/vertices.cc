@@ -1,6 +1,4 @@
 // The start of a draw: its numbers, its indices, its vertices' attributes, and its primitives.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -52,12 +50,15 @@ struct Indices {
   std::vector<uint32_t> order;  // Places in `vertices`, or kRestart.
 };
 
+// A varying of index 1 asks for the element's number, and one of index 2 for how many there are.
 void fetch(Draw& draw, const Numbers& numbers, Records& records, uint32_t threads, uint32_t word) {
   const wire::Varying& varying = records.interface.inputs[word - wire::kInputHeaderWords];
   const VertexInput& input = draw.state.vertex_input;
   const auto described = input.attributes.find(varying.location);
   if (described == input.attributes.end() || !input.bindings.contains(described->second.binding)) {
-    for (uint32_t thread = 0; thread < threads; ++thread) records.input(word, thread) = 0;
+    for (uint32_t thread = 0; thread < threads; ++thread) {
+      records.input(word, thread) = varying.index == 2 ? UINT32_MAX : 0;
+    }
     return;
   }
   const VkVertexInputAttributeDescription& attribute = described->second;
@@ -68,23 +69,27 @@ void fetch(Draw& draw, const Numbers& numbers, Records& records, uint32_t thread
   const Format format = Format::of(attribute.format);
   const std::span<const std::byte> bytes =
       draw.snapshot.bytes_of({bound.buffer, bound.offset, bound.size});
-  bool has_strayed = false;
+  const uint64_t first_end = attribute.offset + format.bytes;
+  uint64_t count = bytes.size() < first_end ? 0 : UINT32_MAX;
+  if (count != 0 && binding.stride != 0)
+    count = std::min(count, (bytes.size() - first_end) / binding.stride + 1);
   for (uint32_t thread = 0; thread < threads; ++thread) {
     const uint32_t later = records.input(wire::kInstance, thread) - numbers.first_instance;
     const uint64_t element =
         !binding.is_by_instance
             ? records.input(wire::kX, thread)
             : numbers.first_instance + (binding.divisor == 0 ? 0 : later / binding.divisor);
-    const uint64_t offset = element * binding.stride + attribute.offset;
-    const bool is_inside = offset + format.bytes <= bytes.size();
-    records.input(word, thread) =
-        is_inside ? format.decode(&bytes[offset]).at(varying.component % 4) : 0;
-    has_strayed |= !is_inside && bound.buffer != VK_NULL_HANDLE;
+    uint32_t& given = records.input(word, thread);
+    if (varying.index == 1) {
+      given = element;
+    } else if (varying.index == 2) {
+      // A null buffer gives zeros, and is no fault.
+      given = bound.buffer == VK_NULL_HANDLE ? UINT32_MAX : count;
+    } else {
+      const uint64_t offset = element * binding.stride + attribute.offset;
+      given = element < count ? format.decode(&bytes[offset]).at(varying.component % 4) : 0;
+    }
   }
-  if (!has_strayed) return;
-  device_link().note_skipped(fmt::format(
-      "the attribute at location {} of {} where it lies past its buffer's end; zero stood in",
-      varying.location, records.interface.name));
 }
 
 void fill(Draw& draw, const Numbers& numbers, Records& records, uint32_t threads) {
