@@ -148,8 +148,8 @@ void ScriptService::set_shadows(const Fields& fields) {
 
 // -> the virtual thread's id, kernel, multiprocessors, the ranks of the block and the thread,
 // the sizes of the grid and the block, how many blocks the device holds at once, the device,
-// and after an equals sign the invocation that it is, if it is a shader's.
-// Nothing if there is no such thread.
+// whether it has clusters, their size, and after an equals sign the invocation that it is, if it is
+// a shader's. Nothing if there is no such thread.
 ScriptService::Fields ScriptService::focus() {
   const DeviceControl::Access access(device_);
   if (access.launch() == nullptr) return {};
@@ -160,7 +160,8 @@ ScriptService::Fields ScriptService::focus() {
            static_cast<uint64_t>(access.thread()->thread), access.launch()->number,
            config.multiprocessors, thread.block, thread.thread, config.grid.x, config.grid.y,
            config.grid.z, config.block.x, config.block.y, config.block.z, config.resident_blocks,
-           static_cast<uint64_t>(device::standing_of(access.launch()->driver.launch()).device)}) {
+           static_cast<uint64_t>(device::standing_of(access.launch()->driver.launch()).device),
+           config.has_clusters, config.cluster.x, config.cluster.y, config.cluster.z}) {
     reply.push_back(text_of(value));
   }
   reply.push_back("=" + device::invocation_text(access.launch()->driver.launch(), thread));

@@ -111,7 +111,8 @@ class Views {
 
   // -> for each launch: its number, its kernel's address, the multiprocessors, how many blocks they
   // hold, the sizes of grid and block, the shown thread, its device, one more than the number of
-  // its parent or else 0, and the name of its fault, if it has one.
+  // its parent or else 0, whether it has clusters, their size, and the name of its fault, if it has
+  // one.
   [[nodiscard]] Rows launches() const {
     Rows rows;
     for (const DeviceControl::DrivenLaunch& each : access_.launches()) {
@@ -126,7 +127,8 @@ class Views {
                config.multiprocessors, config.resident_blocks, config.grid.x, config.grid.y,
                config.grid.z, config.block.x, config.block.y, config.block.z, thread.block,
                thread.thread, static_cast<uint64_t>(device::standing_of(launch).device),
-               each.parent ? *each.parent + 1 : 0},
+               each.parent ? *each.parent + 1 : 0, config.has_clusters, config.cluster.x,
+               config.cluster.y, config.cluster.z},
               launch.has_failed() ? exception_name(launch.fault().kind) : ""));
     }
     return rows;

@@ -21,6 +21,25 @@ def test_stepping_passes_the_barrier_and_sees_both_blocks(cluster: Debugger) -> 
     assert (value(own), value(far), value(other)) == ("305", "205", "205") and "105 205" in end
 
 
+def test_cluster_coordinate_is_as_cuda_gdbs(cluster: Debugger) -> None:
+    *_, table, moved, shown, index, blocks, wrong, outside = cluster(
+        *(f"break {at('cluster_sends')}", "run", "info cuda clusters", "cuda cluster 1"),
+        *("cuda cluster clusterDim block", "print clusterIdx.x + clusterDim.x"),
+        *("info cuda blocks cluster 1", "cuda cluster 0 block 3", "cuda cluster 2"),
+    )
+    assert table.strip("\n").splitlines() == [
+        "  ClusterIdx BlockIdx To BlockIdx Count",
+        "Kernel 0",
+        "ClusterDim (2,1,1)",
+        "*    (0,0,0)  (0,0,0)     (1,0,0)     2",
+        "     (1,0,0)  (2,0,0)     (3,0,0)     2",
+    ]
+    place = "cluster (1,0,0), cluster dim (2,1,1), block (2,0,0)"
+    assert f"grid 1, {place}, thread (0,0,0)" in moved and place in shown
+    assert value(index) == "3" and "(2,0,0)     (3,0,0)     2" in blocks
+    assert "that thread's cluster is (1,0,0)" in wrong and "Invalid coordinates" in outside
+
+
 def test_going_back_finds_the_other_block_that_wrote(cluster: Debugger) -> None:
     *_, found, _, _, end = cluster(
         *(f"tbreak {at('cluster_received')} if blockIdx.x == 2", "run", "watch -l inbox[7]"),

@@ -132,7 +132,7 @@ def test_tables_with_nothing_to_show_and_bad_input(lesson: Debugger) -> None:
         "info cuda line 4": "PC 0x4 has no linenumber information",
         "info cuda line nothing": 'No symbol "nothing"',
         "info cuda things": "Unrecognized option: 'things'",
-        "cuda cluster 1": "does not support the cluster coordinate",
+        "info cuda clusters": "No CUDA clusters.",
         "set cuda memcheck on": "does not support `set cuda memcheck`",
         "set cuda context_events on": "does not support `set cuda context_events on`",
         "set cuda api_failures maybe": 'Undefined item: "maybe"',

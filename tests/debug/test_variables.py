@@ -100,7 +100,7 @@ def test_what_is_not_supported_is_refused_by_name(gdb: Debugger) -> None:
     refusals = {
         "record": "host code cannot be",
         "print factorial(3)": "device code cannot be called",
-        "info cuda clusters": "`info cuda clusters`",
+        "cuda cluster 1": "not launched in clusters",
         "autostep": "`autostep`",
     }
     *outputs, end = gdb(*IN_KERNEL, *refusals, "continue")[3:]

@@ -130,7 +130,7 @@ def test_tables(mi: Mi) -> None:
     ]:
         assert rows(topic, r"\w+Table")
     assert rows("managed", r"\w+Table") == rows("launch-children", r"\w+Table") == []
-    assert "does not support" in mi.attempt("-cuda-info-clusters")
+    assert rows("clusters", r"\w+Table") == []
     assert "lame" in mi.attempt("-cuda-info-warps lame 1")
 
 

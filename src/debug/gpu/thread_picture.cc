@@ -86,9 +86,15 @@ bool ThreadPicture::read(Address address, std::span<std::byte> into) const {
   }
   if (belongs_to_thread(address)) return thread_.read(address, into);
   const engine::LaunchConfig& config = launch_->config();
+  const engine::Dim3 block = config.grid.place_of(thread_.id().block);
+  const engine::Dim3 cluster{block.x / config.cluster.x, block.y / config.cluster.y,
+                             block.z / config.cluster.z};
   const std::array coordinates = {config.block.place_of(thread_.id().thread),
-                                  config.grid.place_of(thread_.id().block), config.block,
-                                  config.grid};
+                                  block,
+                                  config.block,
+                                  config.grid,
+                                  cluster,
+                                  config.cluster};
   return read_from(std::as_bytes(std::span(coordinates)), kCoordinates, address, into) ||
          read_from(return_value_, kReturnValue, address, into) ||
          memory_->read(address, into, &launch_->kernel());

@@ -21,7 +21,7 @@ inline constexpr uint8_t kNop = 0x90;
 
 inline constexpr Address kCodeBegin = 0x8000'0000'0000;
 inline constexpr Address kCodeEnd = 0x8100'0000'0000;
-// threadIdx, blockIdx, blockDim and gridDim, one after the other.
+// threadIdx, blockIdx, blockDim, gridDim, clusterIdx and clusterDim, one after the other.
 inline constexpr Address kCoordinates = kCodeEnd;
 // What the last function to return gave.
 inline constexpr Address kReturnValue = 0x8200'0000'0000;

@@ -38,8 +38,10 @@ void write_builtins(InfoWriter& info) {
   write_triple_type(kUint3, "uint3", info);
   write_triple_type(kDim3, "dim3", info);
   Address address = kCoordinates;
-  for (const auto& [name, type] : {std::pair("threadIdx", kUint3), std::pair("blockIdx", kUint3),
-                                   std::pair("blockDim", kDim3), std::pair("gridDim", kDim3)}) {
+  for (const auto& [name, type] :
+       {std::pair("threadIdx", kUint3), std::pair("blockIdx", kUint3), std::pair("blockDim", kDim3),
+        std::pair("gridDim", kDim3), std::pair("clusterIdx", kUint3),
+        std::pair("clusterDim", kDim3)}) {
     info.leaf(InfoEntry(DW_TAG_variable)
                   .string(DW_AT_name, name)
                   .reference(DW_AT_type, type)

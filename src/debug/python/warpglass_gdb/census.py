@@ -110,9 +110,10 @@ def buses() -> list[int]:
 def launches(wanted: Wanted) -> list[Launch]:
     now = focus.current()
     found = []
-    for numbers, exception in stub.ask_rows("launches", 14) if now else ():
+    for numbers, exception in stub.ask_rows("launches", 18) if now else ():
         assert now
-        kernel, entry, _, resident, *sizes, block, thread, on_device, parent = numbers
+        kernel, entry, _, resident, *sizes, block, thread, on_device, parent = numbers[:14]
+        has_clusters, *cluster = numbers[14:]
         at = replace(
             now,
             kernel=kernel,
@@ -122,6 +123,7 @@ def launches(wanted: Wanted) -> list[Launch]:
             block_size=Dim3(*sizes[3:]),
             resident_blocks=resident,
             device=on_device,
+            cluster_size=Dim3(*cluster) if has_clusters else None,
         )
         if all(
             allows(wanted, name, at.coordinates()[name]) for name in ("device", "kernel", "grid")
@@ -137,6 +139,8 @@ def blocks(at: Focus, wanted: Wanted) -> list[int]:
         for (block,), _ in stub.ask_rows("blocks", 1, at.kernel)
         if allows(wanted, "block", at.grid_size.place_of(block))
         and allows(wanted, "sm", at.sm_of(block))
+        and allows(wanted, "cluster", at.cluster_of(block))
+        and allows(wanted, "clusterDim", at.cluster_size)
     ]
 
 

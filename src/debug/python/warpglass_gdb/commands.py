@@ -7,7 +7,7 @@ import dataclasses
 import gdb
 
 from . import census, coordinates, focus, mi_stops, stops, stub
-from .coordinates import NAMES, Wanted, allows
+from .coordinates import CLUSTER_NAMES, NAMES, Wanted, allows
 from .focus import WARP_SIZE, Dim3, Focus
 from .interpreters import IS_UNDER_IDE
 
@@ -39,9 +39,21 @@ def _kernel_of(wanted: Wanted, now: Focus) -> Focus:
     return others[0].at if others else now
 
 
+def _first_of_cluster(numbers: list[int | None], now: Focus, size: Dim3) -> int:
+    clusters = Dim3(*(whole // part for whole, part in zip(now.grid_size, size, strict=True)))
+    own = clusters.rank_of(now.cluster_of(now.block) or Dim3(0, 0, 0))
+    rank = _rank_in(clusters, numbers, own, "grid's clusters")
+    if rank == own:
+        return now.block
+    first = (at * part for at, part in zip(clusters.place_of(rank), size, strict=True))
+    return now.grid_size.rank_of(Dim3(*first))
+
+
 def _block_of(wanted: Wanted, now: Focus) -> int:
     if wanted.get("block"):
         return _rank_in(now.grid_size, wanted["block"], now.block, "grid")
+    if wanted.get("cluster") and now.cluster_size:
+        return _first_of_cluster(wanted["cluster"], now, now.cluster_size)
     sm, warp = _number(wanted, "sm"), _number(wanted, "warp")
     if sm is None and warp is None:
         return now.block
@@ -69,9 +81,15 @@ def _thread_of(wanted: Wanted, now: Focus, block: int) -> int:
     return start + lane
 
 
+def _require_clusters(wanted: Wanted, now: Focus) -> None:
+    if now.cluster_size is None and not wanted.keys().isdisjoint(CLUSTER_NAMES):
+        raise gdb.GdbError(focus.NO_CLUSTERS)
+
+
 def _target_of(wanted: Wanted, now: Focus) -> Focus:
     """What is not given stays as it is."""
     now = _kernel_of(wanted, now)
+    _require_clusters(wanted, now)
     block = _block_of(wanted, now)
     target = dataclasses.replace(now, block=block, thread=_thread_of(wanted, now, block))
     for name, at in target.coordinates().items():
@@ -115,20 +133,21 @@ def move_focus(text: str) -> None:
 
 
 def _show_or_move(text: str) -> None:
-    wanted = coordinates.parse(text, focus.current()) or {name: [] for name in NAMES}
+    wanted = coordinates.parse(text, focus.current())
     if any(wanted.values()):
         move_focus(text)
         return
-    place = focus.required().coordinates()
-    gdb.write(", ".join(f"{name} {at}" for name, at in place.items() if name in wanted) + "\n")
+    now = focus.required()
+    _require_clusters(wanted, now)
+    gdb.write(now.text(wanted or NAMES) + "\n")
 
 
 class _Cuda(gdb.Command):  # type: ignore[misc]
     """Show or change which CUDA thread has the focus, or look at many at once.
-    Usage: cuda [kernel [K]] [grid [G]] [block [B]] [thread [T]]
+    Usage: cuda [kernel [K]] [grid [G]] [cluster [C]] [block [B]] [thread [T]]
            cuda [device [D]] [sm [S]] [warp [W]] [lane [L]]
 
-    B and T are X, (X,Y) or (X,Y,Z).  With numbers the focus moves there, and what
+    C, B and T are X, (X,Y) or (X,Y,Z).  With numbers the focus moves there, and what
     is not given stays as it is.  Without them, those coordinates are printed."""
 
     def __init__(self, name: str = "") -> None:

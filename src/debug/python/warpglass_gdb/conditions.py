@@ -22,7 +22,7 @@ _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* /
 _CASTS = {"float": bytecode.FLOAT, "double": bytecode.DOUBLE, "int": bytecode.INT}
 _CASTS |= {"long": bytecode.LONG, "unsigned": Scalar(4, is_signed=False)}
 _KEYWORDS = {"true": 1, "false": 0, "nullptr": 0}
-_COORDINATES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
+_COORDINATES = ("threadIdx", "blockIdx", "blockDim", "gridDim", "clusterIdx", "clusterDim")
 _FRAME_BASE = ops(Op.REGISTER, 0, 7)
 
 

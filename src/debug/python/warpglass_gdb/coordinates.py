@@ -10,9 +10,9 @@ import gdb
 from . import focus
 from .focus import Dim3, Focus
 
-NAMES = ("kernel", "grid", "block", "thread", "device", "sm", "warp", "lane")
-_TRIPLES = ("block", "thread")
-_CLUSTERS = ("cluster", "clusterDim")
+CLUSTER_NAMES = ("cluster", "clusterDim")
+NAMES = ("kernel", "grid", *CLUSTER_NAMES, "block", "thread", "device", "sm", "warp", "lane")
+_TRIPLES = (*CLUSTER_NAMES, "block", "thread")
 _NAME = re.compile(r"([a-z]\w*)\s*", re.ASCII)
 _ONE = r"(?:0x[0-9a-fA-F]+|\d+|current|all|any)\b"
 _LIST = rf"{_ONE}(?:\s*,\s*{_ONE}){{0,2}}"
@@ -33,8 +33,9 @@ def _numbers(name: str, words: list[str], now: Focus | None) -> list[int | None]
             numbers.append(None if word.isalpha() else int(word, 16 if "x" in word else 10))
         elif now is None or name not in NAMES:
             raise gdb.GdbError(focus.NO_FOCUS)
+        elif (at := now.coordinates().get(name)) is None:
+            raise gdb.GdbError(focus.NO_CLUSTERS)
         else:
-            at = now.coordinates()[name]
             numbers.append(at[axis] if isinstance(at, Dim3) else at)
     return numbers
 
@@ -47,8 +48,6 @@ def parse(text: str, now: Focus | None, names: Sequence[str] = NAMES) -> Wanted:
         name = _NAME.match(text)
         if not name:
             raise gdb.GdbError(f'Expected a number or (x,y,z) at "{text}".  Try "help cuda".')
-        if name[1] in _CLUSTERS:
-            raise gdb.GdbError("Warpglass does not support the cluster coordinate.  Name a block.")
         if name[1] not in names:
             raise gdb.GdbError(f'Undefined cuda command: "{name[1]}".  Try "help cuda".')
         value = _VALUE.match(text, name.end())
@@ -58,7 +57,8 @@ def parse(text: str, now: Focus | None, names: Sequence[str] = NAMES) -> Wanted:
     return wanted
 
 
-def allows(wanted: Wanted, name: str, at: int | Dim3) -> bool:
+def allows(wanted: Wanted, name: str, at: int | Dim3 | None) -> bool:
+    """`at` is None for a coordinate that the kernel does not have."""
     place = at if isinstance(at, Dim3) else (at,)
     pairs = zip(wanted.get(name, ()), place, strict=False)
     return all(number in (None, actual) for number, actual in pairs)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from . import stub
 
 WARP_SIZE = 32
 NO_FOCUS = "Focus is not set on any active CUDA kernel."
+NO_CLUSTERS = "This kernel was not launched in clusters."
 
 
 class Dim3(NamedTuple):
@@ -43,6 +45,7 @@ class Focus:
     block_size: Dim3
     resident_blocks: int  # How many the device holds at once.
     device: int
+    cluster_size: Dim3 | None  # In blocks.
     invocation: str = ""  # What the thread stands for, if it is a shader's.
 
     @property
@@ -56,11 +59,19 @@ class Focus:
         """A multiprocessor numbers the warps of all its blocks together."""
         return block % self.resident_blocks // self.multiprocessors * self.warps_in_block
 
+    def cluster_of(self, block: int) -> Dim3 | None:
+        if self.cluster_size is None:
+            return None
+        pairs = zip(self.grid_size.place_of(block), self.cluster_size, strict=True)
+        return Dim3(*(at // size for at, size in pairs))
+
     def coordinates(self) -> dict[str, int | Dim3]:
         """In the order in which cuda-gdb prints them."""
+        cluster = {"cluster": self.cluster_of(self.block), "clusterDim": self.cluster_size}
         return {
             "kernel": self.kernel,
             "grid": self.kernel + 1,
+            **{name: at for name, at in cluster.items() if at is not None},
             "block": self.grid_size.place_of(self.block),
             "thread": self.block_size.place_of(self.thread),
             "device": self.device,
@@ -72,8 +83,11 @@ class Focus:
     def banner(self) -> str:
         if self.invocation:
             return f"[Switching focus to {self.invocation}]\n"
-        text = ", ".join(f"{name} {value}" for name, value in self.coordinates().items())
-        return f"[Switching focus to CUDA {text}]\n"
+        return f"[Switching focus to CUDA {self.text(self.coordinates())}]\n"
+
+    def text(self, names: Container[str]) -> str:
+        parts = (f"{name} {at}" for name, at in self.coordinates().items() if name in names)
+        return ", ".join(parts).replace("clusterDim", "cluster dim")
 
     def is_selected(self) -> bool:
         thread = gdb.selected_thread()
@@ -103,6 +117,7 @@ def current() -> Focus | None:
         block_size,
         sizes[6],
         sizes[7],
+        Dim3(*sizes[9:]) if sizes[8] else None,
         invocation,
     )
 

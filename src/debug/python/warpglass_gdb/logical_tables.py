@@ -1,4 +1,4 @@
-"""The `info cuda` tables that go by the launch: kernels, blocks and threads."""
+"""The `info cuda` tables that go by the launch: kernels, clusters, blocks and threads."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import gdb
 from . import census, focus, frames
 from .census import Launch, Warp
 from .coordinates import Wanted, allows
-from .focus import Focus
+from .focus import Dim3, Focus
 from .layout import CURRENT, Column, Row, Table, mark
 from .physical_tables import pc_text, sms_mask
 
@@ -128,6 +128,39 @@ def blocks(wanted: Wanted, coalescing: bool) -> Table:
         name = "UncoalescedInfoCudaBlocksTable"
         columns = [Column("blockIdx", "BlockIdx"), state, _DEVICE, _SM]
     return Table(name, [CURRENT, _GROUP, *columns], rows, "No CUDA blocks.", "Kernel {kernel}")
+
+
+def clusters(wanted: Wanted, coalescing: bool) -> Table:
+    now = focus.selected()
+    rows = []
+    for at, *_ in census.launches(wanted):
+        members: dict[int | Dim3 | None, list[int]] = {}
+        for block in sorted(census.blocks(at, wanted)) if at.cluster_size else ():
+            members.setdefault(at.cluster_of(block) if coalescing else block, []).append(block)
+        rows += [
+            {
+                "current": mark(now == at and at.block in run),
+                "kernel": str(at.kernel),
+                "clusterDim": str(at.cluster_size),
+                "clusterIdx": str(at.cluster_of(run[0])),
+                "blockIdx": str(at.grid_size.place_of(run[0])),
+                "from": str(at.grid_size.place_of(run[0])),
+                "to": str(at.grid_size.place_of(run[-1])),
+                "count": str(len(run)),
+            }
+            for run in members.values()
+        ]
+    size = Column("clusterDim", "ClusterDim", is_printed=False)
+    columns = [CURRENT, _GROUP, size, Column("clusterIdx", "ClusterIdx")]
+    # cuda-gdb gives these the names of the tables of blocks.
+    if coalescing:
+        name = "CoalescedInfoCudaBlocksTable"
+        columns += [Column("from", "BlockIdx"), Column("to", "To BlockIdx"), _COUNT]
+    else:
+        name = "UncoalescedInfoCudaBlocksTable"
+        columns += [Column("blockIdx", "BlockIdx")]
+    heading = "Kernel {kernel}\nClusterDim {clusterDim}"
+    return Table(name, columns, rows, "No CUDA clusters.", heading)
 
 
 @dataclass

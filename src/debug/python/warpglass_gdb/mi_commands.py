@@ -58,10 +58,6 @@ def _info(topic: str, text: str) -> Result:
     return {table.name: {"nr_rows": len(body), "nr_cols": len(header), "hdr": header, "body": body}}
 
 
-def _refuse_clusters(text: str) -> Result:
-    raise gdb.GdbError("Warpglass does not support `-cuda-info-clusters`.")
-
-
 class _Command(gdb.MICommand):  # type: ignore[misc]
     def __init__(self, name: str, action: Callable[[str], Result]) -> None:
         super().__init__(name)
@@ -74,6 +70,5 @@ class _Command(gdb.MICommand):  # type: ignore[misc]
 def install() -> None:
     _Command("-cuda-focus-query", _query)
     _Command("-cuda-focus-switch", _switch)
-    _Command("-cuda-info-clusters", _refuse_clusters)
     for topic in tables.TOPICS:
         _Command(f"-cuda-info-{topic.replace(' ', '-')}", partial(_info, topic))

@@ -5,10 +5,6 @@ from __future__ import annotations
 import gdb
 
 
-def _refuse(what: str) -> None:
-    raise gdb.GdbError(f"Warpglass does not support {what}.")
-
-
 class _Unsupported(gdb.Command):  # type: ignore[misc]
     """A command of cuda-gdb's that Warpglass does not have."""
 
@@ -17,7 +13,8 @@ class _Unsupported(gdb.Command):  # type: ignore[misc]
         self._name = name
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        _refuse(f"`{self._name} {argument}".strip() + "`")
+        command = f"{self._name} {argument}".strip()
+        raise gdb.GdbError(f"Warpglass does not support `{command}`.")
 
 
 def install() -> None:

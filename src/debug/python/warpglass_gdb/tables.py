@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,7 +15,8 @@ _FILTER_HELP = """
 Usage: info cuda {topic} [FILTER]...
 
 A FILTER is `device N`, `sm N`, `warp N`, `lane N`, `kernel N`, `grid N`,
-`block (X,Y,Z)` or `thread (X,Y,Z)`.  A number may be `current`, `all` or `any`."""
+`cluster (X,Y,Z)`, `block (X,Y,Z)` or `thread (X,Y,Z)`.
+A number may be `current`, `all` or `any`."""
 _CURRENT_SM = ("sm",)
 _CURRENT_WARP = ("sm", "warp")
 _CURRENT_KERNEL = ("kernel",)
@@ -75,6 +75,9 @@ TOPICS = {
     "blocks": _filtered(
         _coalesced(logical_tables.blocks), "Show the kernel's resident blocks.", _CURRENT_KERNEL
     ),
+    "clusters": _filtered(
+        _coalesced(logical_tables.clusters), "Show the kernel's resident clusters.", _CURRENT_KERNEL
+    ),
     "threads": _filtered(
         _coalesced(logical_tables.threads),
         "Show where the kernel's threads stand.\n"
@@ -123,8 +126,8 @@ class _Prefix(gdb.Command):  # type: ignore[misc]
         super().__init__(name, gdb.COMMAND_STATUS, prefix=True)
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        if unsupported := re.match(r"(clusters|kernel_launch_backtrace)\b", argument):
-            raise gdb.GdbError(f"Warpglass does not support `info cuda {unsupported[1]}`.")
+        if argument.startswith("kernel_launch_backtrace"):
+            raise gdb.GdbError("Warpglass does not support `info cuda kernel_launch_backtrace`.")
         problem = f"Unrecognized option: '{argument}'." if argument else "Missing option."
         raise gdb.GdbError(f"{problem}  Choose from: {', '.join(TOPICS)}.")
 
