@@ -304,6 +304,14 @@ SCENARIO(pipeline_released_early) { run_pipeline(kNoRelease); }
 SCENARIO(pipeline_expects_too_many) { run_pipeline(kTooMany); }
 SCENARIO(pipeline_expects_too_few) { run_pipeline(kTooFew); }
 SCENARIO(pipeline_with_wrong_parity) { run_pipeline(kWrongParity); }
+SCENARIO(pipeline_before_allocation) {
+  int* in;
+  cudaMallocAsync(&in, 192 * sizeof(int), cudaStreamPerThread);
+  cudaStream_t other;
+  cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
+  pipeline<<<1, 64, 0, other>>>(in, unwritten<int>(33), kNone);
+  allocations.push_back(in);
+}
 SCENARIO(pipeline_misaligned) { run_pipeline(kMisaligned); }
 SCENARIO(pipeline_odd_size) { run_pipeline(kOddSize); }
 SCENARIO(pipeline_past_end) { run_pipeline(kPastEnd); }

@@ -32,6 +32,7 @@ MISTAKES = {
     "reload_with_no_fence": ("race", "no proxy fence", "row_write row_load"),
     "count_in_one_place": ("race", "with a scope of one cluster", "count_add"),
     "count_with_two_scopes": ("race", "with a scope of one cluster", "count_add count_wide"),
+    "pipeline_before_allocation": ("use-after-free", "may not have allocated", "stage_load"),
     "pipeline_misaligned": ("misaligned", "no multiple of 16", "stage_load"),
     "pipeline_odd_size": ("api", "120 bytes, is no multiple of 16", "stage_load"),
     "pipeline_past_end": ("out-of-bounds", "read of 16 bytes, just past the end", "stage_load"),

@@ -134,3 +134,9 @@ def test_correct_program_is_quiet(warpglass, build, scenario):
 def test_summary_owns_up_to_pages_that_the_host_has_touched(warpglass, build):
     done = warpglass.check(build(CORRECT), "host_writes")
     assert "not checked: unwritten bytes of pinned or managed memory" in done.stderr
+
+
+def test_summary_names_unwritten_bytes_that_were_only_copied(warpglass, build):
+    words = "the host's use of the unwritten bytes that it copied from the cudaMalloc allocation"
+    assert words in warpglass.check(build(CORRECT), "unused_tail").stderr
+    assert words not in warpglass.check(build(BUGGY), "doubled").stderr

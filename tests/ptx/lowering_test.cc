@@ -84,7 +84,7 @@ TEST(Lowering, OrderAndScopeHaveTheirDefaults) {
     const Lowered lowered(body);
     return std::pair(lowered->order, lowered->scope);
   };
-  EXPECT_EQ(ordering("ld.global.cg.u32 a, [x];"), std::pair(Order::Plain, Scope::None));
+  EXPECT_EQ(ordering("ld.global.cs.u32 a, [x];"), std::pair(Order::Plain, Scope::None));
   EXPECT_EQ(ordering("ld.global.cv.u32 a, [x];"), std::pair(Order::Volatile, Scope::None));
   EXPECT_EQ(ordering("st.release.sys.u32 [x], a;"), std::pair(Order::Release, Scope::System));
   EXPECT_EQ(ordering("atom.add.u32 a, [x], 1;"), std::pair(Order::Relaxed, Scope::Device));

@@ -66,6 +66,10 @@ __global__ void push(int* out) {
   out[0] = threadIdx.x;
 }
 
+__global__ void rows(int* out) { out[threadIdx.x] += 1; }
+
+__global__ void by_reference(const int& count, int* out) { *out = count; }
+
 int main(int /*count*/, char** words) {
   const std::string name = words[1];
   int* out = nullptr;
@@ -80,6 +84,8 @@ int main(int /*count*/, char** words) {
   if (name == "tally") tally<<<1, 64>>>(out);
   if (name == "in_step") in_step<<<1, 32>>>(out);
   if (name == "push") push<<<1, 64>>>(out);
+  if (name == "rows") rows<<<1, dim3(32, 2)>>>(out);
+  if (name == "by_reference") by_reference<<<1, 1>>>(used, out);
   cudaMemcpy(results, out, used * sizeof(int), cudaMemcpyDeviceToHost);
   cudaFree(out);
 }

@@ -25,6 +25,7 @@ RACES = [
     (THREADS, "copy_groups", "before the copy has been waited for"),
     (THREADS, "copy_with_barrier", "before the copy has been waited for"),
     (THREADS, "no_acquire", "with no acquire before the second"),
+    (THREADS, "read_only_load", "that the same launch has written"),
     (THREADS, "narrow_fence", "with no fence to order them"),
     (THREADS, "fence_then_barrier", "with no fence to order them"),
     (THREADS, "reset_counter", "atomic update and write of"),
@@ -82,6 +83,11 @@ def test_a_plain_first_guess_for_compare_and_swap_only_warns(check):
     assert "first guess" in done.stderr
 
 
+def test_a_load_past_the_cache_with_no_acquire_only_warns(check):
+    (warning,) = check(THREADS, "past_the_cache").findings
+    assert warning["severity"] == "warning" and "no acquire" in warning["message"]
+
+
 def test_volatile_races_only_when_strict(check):
     assert check(THREADS, "volatile_data").findings == []
     (error,) = check(THREADS, "volatile_data", options=["--strict-volatile"]).errors
@@ -120,6 +126,15 @@ def test_a_read_and_a_write_by_each_thread_need_an_atomic_and_not_a_barrier(chec
         each for each in findings if marked_lines(HABITS, "push") <= named_lines(each, HABITS)
     ]
     assert "do both in one atomic" in race["help"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("rows", "differ only in threadIdx.y"), ("by_reference", "has a reference parameter")],
+)
+def test_a_note_names_the_likely_slip(check, name, words):
+    (error,) = check(HABITS, name).findings
+    assert words in "\n".join(error["notes"])
 
 
 def test_a_race_across_a_barrier_that_one_thread_passes_by_says_so(check):

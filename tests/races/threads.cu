@@ -123,6 +123,25 @@ __global__ void no_acquire(int* data, bool bug) {
   }
 }
 
+__global__ void past_the_cache(int* data, bool bug) {
+  if (blockIdx.x == 1) {
+    data[0] = 1;
+    Flag(flag).store(1, cuda::memory_order_release);
+  } else {
+    while (Flag(flag).load(cuda::memory_order_relaxed) == 0) {
+    }
+    data[1] = __ldcg(data);
+  }
+}
+
+__global__ void read_only_load(int* data, bool bug) {
+  const int old = __ldg(data + threadIdx.x);
+  data[threadIdx.x] = old + 1;  // read_only_load
+  __syncthreads();
+  const int* other = data + 63 - threadIdx.x;
+  data[64 + threadIdx.x] = bug ? __ldg(other) : *other;  // read_only_load
+}
+
 __global__ void narrow_fence(int* data, bool bug) {
   if (blockIdx.x == 0) {
     data[0] = 1;  // narrow_fence
@@ -275,6 +294,8 @@ int main(int argc, char** argv) {
                                 SCENARIO(copy_groups, 1, 64),
                                 SCENARIO(copy_with_barrier, 1, 64),
                                 SCENARIO(no_acquire, 2, 1),
+                                SCENARIO(past_the_cache, 2, 1),
+                                SCENARIO(read_only_load, 1, 64),
                                 SCENARIO(narrow_fence, 2, 1),
                                 SCENARIO(fence_then_barrier, 6, 96),
                                 SCENARIO(reset_counter, 50, 40),

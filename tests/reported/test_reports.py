@@ -27,6 +27,7 @@ IN_CALLS = {
     "constant_shared_by_streams": ("race", "taps_copy weights_read", "cudaStreamWaitEvent"),
     "staging_reused": ("race", "refill staged", "first wait for that work"),
     "fill_before_other_stream": ("race", "fill add_one", "its Async form"),
+    "upload_before_other_stream": ("race", "upload add_one", "its Async form"),
     "graph_copies_from_dead_frame": ("use-after-free", "replay", "keep the host's buffer"),
     "too_many_rows": ("api", "rows", "the kernel did not run"),
 }

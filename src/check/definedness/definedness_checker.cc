@@ -42,6 +42,7 @@ class DefinednessChecker final : public Checker {
   Scene& scene_;
   Origins origins_;
   TrackedObjects objects_;
+  std::set<std::shared_ptr<const device::HostCall>> copies_of_unwritten_;
 };
 
 class DefinednessChecker::Launch final : public LaunchChecker {
@@ -112,11 +113,20 @@ void DefinednessChecker::report_arrivals(const Computed& computed, const Tracked
 void DefinednessChecker::check_copy_to_host(const device::Transfer& transfer,
                                             const TrackedObject& from) {
   const wire::Place& place = transfer.from.place;
+  const uint64_t start = place.address - from.object().base;
   Computed computed;
+  bool is_clean = true;
   wire::for_each_run(place, place, transfer.extent, [&](uint64_t offset, uint64_t, uint64_t size) {
-    from.marks.find_computed(place.address - from.object().base + offset, size, computed);
+    from.marks.find_computed(start + offset, size, computed);
+    is_clean = is_clean && from.marks.is_clean(start + offset, size);
   });
   report_arrivals(computed, from, transfer.operation.get());
+  // They may be padding or a spare tail, or else output that a kernel should have written.
+  if (!is_clean && computed.empty() &&
+      copies_of_unwritten_.insert(transfer.operation->call).second) {
+    scene_.sink.not_checked("the host's use of the unwritten bytes that it copied from " +
+                            scene_.name_of(from.object()));
+  }
 }
 
 void DefinednessChecker::on_transfer(const device::Transfer& transfer) {

@@ -202,7 +202,7 @@ Finding misuse_finding(ProcessScene& scene, const std::string& function,
   if (grounds.kind == Culprit::Argument) {
     finding.severity = report::Severity::Warning;
     finding.message = fmt::format("{} is given {}", function, grounds.text);
-    finding.notes = {"an H100 lets this pass; another GPU need not"};
+    finding.notes = {"Hopper lets this pass; another GPU need not"};
     return finding;
   }
   finding.kind = Kind::UseAfterFree;

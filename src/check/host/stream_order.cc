@@ -27,13 +27,13 @@ class Touches final : public Probe {
 
   void before(const Step& step) override {
     for (const engine::GangAccess& access : step.accesses) {
-      for (const engine::Piece& piece : access.pieces()) {
-        if (piece.space() != ir::Space::Global || recent_.hold(piece.address, 1)) continue;
-        const engine::ObjectTable::Span object = objects_.span_at(piece.address);
-        recent_.add(object.base, object.size);
-        // One that has just been freed is known only by the address.
-        by_address.try_emplace(object.size != 0 ? object.base : piece.address,
-                               Touch{step.site(), access.kind != engine::AccessKind::Read});
+      for (const engine::Piece& piece : access.pieces())
+        touch(step, piece.address, access.kind != engine::AccessKind::Read);
+    }
+    for (const engine::BulkCopy& copy : step.copies) {
+      for (const engine::BulkCopy::Run& run : copy.runs) {
+        touch(step, run.from, false);
+        touch(step, run.to, true);
       }
     }
   }
@@ -41,6 +41,14 @@ class Touches final : public Probe {
   std::map<engine::Address, Touch> by_address;
 
  private:
+  void touch(const Step& step, engine::Address address, bool is_write) {
+    if (engine::space_of(address) != ir::Space::Global || recent_.hold(address, 1)) return;
+    const engine::ObjectTable::Span object = objects_.span_at(address);
+    recent_.add(object.base, object.size);
+    // One that has just been freed is known only by the address.
+    by_address.try_emplace(object.size != 0 ? object.base : address, Touch{step.site(), is_write});
+  }
+
   const engine::ObjectTable& objects_;
   RecentRanges recent_;
 };

@@ -2,10 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <deque>
-
 #include "check/probe.h"
-#include "check/tally.h"
+#include "check/tallied_launch.h"
 #include "device/services/diagnosis.h"
 #include "engine/images/image_access.h"
 #include "engine/images/image_operands.h"
@@ -102,23 +100,6 @@ class ImageProbe final : public Probe {
   const LaunchScene& launch_;
 };
 
-class LaunchImages final : public LaunchChecker {
- public:
-  explicit LaunchImages(const LaunchScene& launch) : launch_(launch) {}
-
-  Probe* add_probe() override { return &probes_.emplace_back(launch_); }
-
-  void on_end(Ending /*ending*/) override {
-    Tally all;
-    for (ImageProbe& probe : probes_) all.take(probe.tally);
-    all.flush(launch_);
-  }
-
- private:
-  const LaunchScene& launch_;
-  std::deque<ImageProbe> probes_;
-};
-
 class ImageChecker final : public Checker {
  public:
   std::unique_ptr<LaunchChecker> on_launch(const LaunchScene& launch) override {
@@ -126,7 +107,7 @@ class ImageChecker final : public Checker {
     const engine::Kernel& kernel = launch.launch.kernel();
     const bool has_images =
         kernel.may_run(Sample) || kernel.may_run(TexelAddress) || kernel.may_run(ImageQuery);
-    return has_images ? std::make_unique<LaunchImages>(launch) : nullptr;
+    return has_images ? std::make_unique<TalliedLaunch<ImageProbe>>(launch) : nullptr;
   }
 };
 

@@ -1,11 +1,9 @@
 // The rules that only matrix instructions have. Their accesses and meetings are checked as any are.
 #include <fmt/core.h>
 
-#include <deque>
-
 #include "check/matrices/group_fences.h"
 #include "check/matrices/pending_sums.h"
-#include "check/tally.h"
+#include "check/tallied_launch.h"
 #include "engine/kernel.h"
 #include "ir/matrix.h"
 
@@ -15,7 +13,7 @@ namespace {
 using ir::Opcode;
 using report::Role;
 
-// CUDA asks for this of a wmma matrix's address. An H100 needs only ir::kMatrixAlignment.
+// CUDA asks for this of a wmma matrix's address. Hopper needs only ir::kMatrixAlignment.
 constexpr uint64_t kPromisedAlignment = 32;
 
 class MatrixProbe final : public Probe {
@@ -113,7 +111,7 @@ class MatrixProbe final : public Probe {
           }
           if (works) {
             finding.severity = report::Severity::Warning;
-            finding.notes = {"an H100 gives the right result all the same; another GPU need not"};
+            finding.notes = {"Hopper gives the right result all the same; another GPU need not"};
           }
           return finding;
         });
@@ -124,20 +122,6 @@ class MatrixProbe final : public Probe {
   std::vector<BlockGroups> blocks_;
 };
 
-class LaunchMatrices final : public LaunchChecker {
- public:
-  explicit LaunchMatrices(const LaunchScene& launch) : launch_(launch) {}
-
-  Probe* add_probe() override { return &probes_.emplace_back(launch_); }
-  void on_end(Ending /*ending*/) override {
-    for (MatrixProbe& probe : probes_) probe.tally.flush(launch_);
-  }
-
- private:
-  const LaunchScene& launch_;
-  std::deque<MatrixProbe> probes_;
-};
-
 class MatrixChecker final : public Checker {
  public:
   std::unique_ptr<LaunchChecker> on_launch(const LaunchScene& launch) override {
@@ -146,7 +130,8 @@ class MatrixChecker final : public Checker {
     if (launch.is_chosen && MatrixProbe::has_groups(kernel)) {
       launch.scene.sink.not_checked("writes to a wgmma's registers after its wgmma.fence");
     }
-    return launch.is_chosen && has_rules ? std::make_unique<LaunchMatrices>(launch) : nullptr;
+    return launch.is_chosen && has_rules ? std::make_unique<TalliedLaunch<MatrixProbe>>(launch)
+                                         : nullptr;
   }
 };
 

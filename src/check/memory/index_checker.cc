@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <deque>
 
 #include "check/probe.h"
-#include "check/tally.h"
+#include "check/tallied_launch.h"
 #include "engine/per_lane.h"
 
 namespace wg::check {
@@ -53,25 +52,11 @@ class IndexProbe final : public Probe {
   const LaunchScene& launch_;
 };
 
-class LaunchIndices final : public LaunchChecker {
- public:
-  explicit LaunchIndices(const LaunchScene& launch) : launch_(launch) {}
-
-  Probe* add_probe() override { return &probes_.emplace_back(launch_); }
-  void on_end(Ending /*ending*/) override {
-    for (IndexProbe& probe : probes_) probe.tally.flush(launch_);
-  }
-
- private:
-  const LaunchScene& launch_;
-  std::deque<IndexProbe> probes_;
-};
-
 class IndexChecker final : public Checker {
  public:
   std::unique_ptr<LaunchChecker> on_launch(const LaunchScene& launch) override {
     const bool has_any = launch.is_chosen && launch.launch.kernel().may_run(ir::Opcode::StrayIndex);
-    return has_any ? std::make_unique<LaunchIndices>(launch) : nullptr;
+    return has_any ? std::make_unique<TalliedLaunch<IndexProbe>>(launch) : nullptr;
   }
 };
 

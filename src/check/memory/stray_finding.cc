@@ -107,6 +107,11 @@ void explain_landing(const LaunchScene& launch, const Stray& stray, const Neighb
   }
 }
 
+bool takes_reference(const engine::Kernel& kernel) {
+  const std::string signature = ir::demangle(kernel.entry().name);
+  return signature.find("&,") != std::string::npos || signature.ends_with("&)");
+}
+
 report::Finding describe_dangling_local(const Fault::Access& access) {
   return {.kind = report::Kind::UseAfterFree,
           .message = fmt::format("{} of {} in {}, which has returned", device::verb_of(access.kind),
@@ -138,6 +143,11 @@ report::Finding describe_strays(const LaunchScene& launch, const StrayGroup& gro
       finding.kind == report::Kind::OutOfBounds && fault.kind == Fault::Kind::OutOfBounds) {
     explain_landing(launch, stray, neighbours, finding);
     explain_dynamic_size(launch, group, finding);
+  }
+  if (finding.kind == report::Kind::HostPointer && takes_reference(launch.launch.kernel())) {
+    finding.notes.emplace_back(
+        "the kernel has a reference parameter, which passes an address on the host; take it by "
+        "value");
   }
   if (group.ended_launch) {
     finding.notes.emplace_back("its block kept making bad accesses, so the launch was ended");

@@ -1,9 +1,8 @@
 // Barriers and warp-wide instructions that threads do not reach together.
 
-#include <deque>
-
 #include "check/progress/divergent_barriers.h"
 #include "check/progress/warp_masks.h"
+#include "check/tallied_launch.h"
 
 namespace wg::check {
 namespace {
@@ -11,7 +10,7 @@ namespace {
 class BarrierProbe final : public Probe {
  public:
   explicit BarrierProbe(const LaunchScene& launch)
-      : launch_(launch), barriers_(launch, tally_), masks_(launch, tally_) {
+      : tally(launch), barriers_(launch, tally), masks_(launch, tally) {
     wants_before = kCollectives;
     wants_meetings = true;
   }
@@ -28,34 +27,17 @@ class BarrierProbe final : public Probe {
     masks_.on_meeting(block, meeting, sites);
   }
 
-  void flush() { tally_.flush(launch_); }
+  Tally tally;
 
  private:
-  const LaunchScene& launch_;
-  Tally tally_{launch_};
   DivergentBarriers barriers_;
   WarpMasks masks_;
-};
-
-class LaunchBarriers final : public LaunchChecker {
- public:
-  explicit LaunchBarriers(const LaunchScene& launch) : launch_(launch) {}
-
-  Probe* add_probe() override { return &probes_.emplace_back(launch_); }
-
-  void on_end(Ending /*ending*/) override {
-    for (BarrierProbe& probe : probes_) probe.flush();
-  }
-
- private:
-  const LaunchScene& launch_;
-  std::deque<BarrierProbe> probes_;
 };
 
 class BarrierChecker final : public Checker {
  public:
   std::unique_ptr<LaunchChecker> on_launch(const LaunchScene& launch) override {
-    return launch.is_chosen ? std::make_unique<LaunchBarriers>(launch) : nullptr;
+    return launch.is_chosen ? std::make_unique<TalliedLaunch<BarrierProbe>>(launch) : nullptr;
   }
 };
 

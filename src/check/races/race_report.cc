@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "device/services/source_frames.h"
+#include "ir/cache_hints.h"
 #include "report/frames.h"
 
 namespace wg::check {
@@ -60,6 +61,7 @@ class Describer {
           launch_.place(role_of(side->manner), deed_of(*side), side->site, side->thread));
     }
     explain();
+    name_missing_coordinate();
     soften();
     if (race_.object && !is_shared_) launch_.scene.add_history(finding_, race_.object->base);
     return std::move(finding_);
@@ -93,8 +95,12 @@ class Describer {
     return false;
   }
 
+  [[nodiscard]] const ir::Instruction& instruction_of(const Side& side) const {
+    return launch_.scene.sites.stack(side.site).front().get();
+  }
+
   [[nodiscard]] bool is_swap(const Side& side) const {
-    return launch_.scene.sites.stack(side.site).front().get().combine == ir::Combine::CompareSwap;
+    return instruction_of(side).combine == ir::Combine::CompareSwap;
   }
 
   // Both are inside one call of the programmer's, as of a block-wide collective.
@@ -163,8 +169,7 @@ class Describer {
   }
 
   void explain_unfinished_copy() {
-    const bool signals =
-        launch_.scene.sites.stack(earlier_.site).front().get().space == ir::Space::Shared;
+    const bool signals = instruction_of(earlier_).space == ir::Space::Shared;
     say("before the copy has been waited for",
         signals ? "wait at the copy's barrier first, for the phase that it signals; see that the "
                   "parity is that phase's, and that the bytes expected are all that are copied"
@@ -223,6 +228,27 @@ class Describer {
                     "order blocks");
   }
 
+  // An index that leaves out one of a thread's coordinates is the usual cause of such a pair.
+  void name_missing_coordinate() {
+    const report::Thread& one = *finding_.places[0].thread;
+    const report::Thread& other = *finding_.places[1].thread;
+    if (line(earlier_) != line(later_) || earlier_.is_bulk || later_.is_bulk || !race_.object ||
+        race_.object->size == race_.size || race_.poll != Site::None || !one.invocation.empty()) {
+      return;
+    }
+    std::vector<std::string> differing;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      if (one.thread[axis] != other.thread[axis])
+        differing.push_back(fmt::format("threadIdx.{}", "xyz"[axis]));
+      if (one.block[axis] != other.block[axis])
+        differing.push_back(fmt::format("blockIdx.{}", "xyz"[axis]));
+    }
+    if (differing.size() != 1 || differing[0] == "threadIdx.x") return;
+    finding_.notes.push_back(
+        fmt::format("the two differ only in {}, which the index or a loop's step may have left out",
+                    differing[0]));
+  }
+
   void add_poll() {
     if (race_.poll == Site::None) return;
     finding_.places.push_back(
@@ -242,6 +268,11 @@ class Describer {
       finding_.severity = report::Severity::Warning;
       finding_.notes = {"this is harmless if the value is only a first guess for atomicCAS"};
       finding_.help = "make the read a relaxed atomic load";
+    } else if (race_.lacks_acquire &&
+               ir::has_cache_hint(instruction_of(later_), ir::kPastNearCache)) {
+      finding_.severity = report::Severity::Warning;
+      finding_.notes = {
+          "this load goes past the cache that the acquire would clear, so it works on GPUs so far"};
     } else if (race_.is_unread) {
       finding_.severity = report::Severity::Warning;
       finding_.notes = {"this is harmless, since the block never reads those bytes of its copy"};

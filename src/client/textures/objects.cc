@@ -78,7 +78,7 @@ ir::Sampler sampler_of(const ImageObject& object, const ir::Image& image) {
   return sampler;
 }
 
-// An H100 makes the surface all the same, so only a checker is told.
+// Hopper makes the surface all the same, so only a checker is told.
 void check_array_is_for_surfaces(const ImageObject& object) {
   const Array array = array_at(reinterpret_cast<cudaArray_t>(object.resource.res.array.hArray));
   if ((array.flags & cudaArraySurfaceLoadStore) != 0) return;

@@ -291,7 +291,8 @@ class Overview {
     }
     out_.print("  estimated gain: {} of all CUDA work, copies and calls included\n  {} {}\n",
                percent_text(advice.cost), painted("help:", kCyan, style_),
-               fixes_.insert(advice.fix).second ? printable(advice.fix) : "as above");
+               fixes_.insert(advice.fix).second ? printable(advice.fix)
+                                                : fmt::format("as for {}, above", advice.kind));
   }
 
   void put_caveats() {

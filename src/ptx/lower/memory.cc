@@ -2,6 +2,7 @@
 #include <bit>
 #include <utility>
 
+#include "ir/cache_hints.h"
 #include "ptx/lower/access.h"
 #include "ptx/lower/lowerings.h"
 #include "ptx/lower/modifier_tables.h"
@@ -54,11 +55,15 @@ Type take_pointer_type(Modifiers& modifiers) {
 }  // namespace
 
 void lower_load(Statement& statement, Builder& builder) {
+  const Scope hint = statement.modifiers.has("nc")   ? ir::kReadOnlyCache
+                     : statement.modifiers.has("cg") ? ir::kPastNearCache
+                                                     : Scope::None;
   take_cache_hints(statement);
   statement.require_operands(2);
   Instruction load{.opcode = Opcode::Load};
   const uint32_t count = take_elements(load, statement.modifiers);
   take_plain_ordering(load, statement.modifiers);
+  if (load.order == Order::Plain) load.scope = hint;
   take_address(load, statement.modifiers, statement.operands[1], builder);
   load.results = builder.results(statement.operands[0]);
   require(load.results.size() == count);
