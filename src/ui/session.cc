@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "disk/scratch_folder.h"
 #include "ui/files/disk.h"
 #include "ui/lessons/progress.h"
 #include "ui/refusal.h"
@@ -69,6 +70,7 @@ void Session::publish_project() {
                             {"name", project_.name},
                             {"folder", sources().folder().string()},
                             {"main", or_null(project_.main)},
+                            {"usesVulkan", project_.uses_vulkan},
                             {"lesson", lesson}});
 }
 
@@ -135,7 +137,14 @@ Job::Work Session::work_for(const std::string& action, const Json& request) {
   const bool checks = request.value("checks", false) || aim || !more.empty();
   if (checks) more.emplace_back("--check");
   more.insert(more.end(), {"-q", "-i=mi", "--args"});
-  debugger_ = std::make_shared<Debugger>(feed_, sources(), breakpoints_, checks, aim);
+  std::optional<uint32_t> frame;
+  if (const Json wanted = request.value("frame", Json()); !wanted.is_null()) {
+    if (!wanted.is_number_unsigned() || wanted > UINT32_MAX) {
+      throw InputError("`frame` has to be a whole number.");
+    }
+    frame = wanted;
+  }
+  debugger_ = std::make_shared<Debugger>(feed_, sources(), breakpoints_, checks, aim, frame);
   return [=, debugger = debugger_](Job& job) {
     tools->build(job, "gdb");
     return debugger->run(job, tools->command_line("gdb", more, tools->arguments()));
@@ -144,12 +153,12 @@ Job::Work Session::work_for(const std::string& action, const Json& request) {
 
 Job::Ending Session::run_tool(Job& job, Tools& tools, const std::string& command, Words more) {
   tools.build(job, command);
-  const Scratch scratch;
+  const disk::ScratchFolder scratch;
   const Path saved = scratch.path() / "saved.json";
   if (command != "run") std::ranges::move(saving_to(saved), std::back_inserter(more));
   if (command == "check") more.emplace_back("--error-exitcode=0");
-  const int status = job.run(scratch, {tools.command_line(command, more, tools.arguments()),
-                                       sources().folder(), job.printer(Stream::Program)});
+  const int status = job.run({tools.command_line(command, more, tools.arguments()),
+                              sources().folder(), job.printer(Stream::Program)});
   if (command != "run") {
     keep_result(command, std::filesystem::exists(saved) ? read_file(saved, kMostResultBytes) : "");
   }

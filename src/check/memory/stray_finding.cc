@@ -112,6 +112,15 @@ bool takes_reference(const engine::Kernel& kernel) {
   return signature.find("&,") != std::string::npos || signature.ends_with("&)");
 }
 
+// In items of the access's size, if the object is a whole number of those.
+std::optional<report::Element> element_of(const Fault::Access& access) {
+  const MemoryObject& object = *access.nearest;
+  const auto offset = static_cast<int64_t>(access.address - object.base);
+  const auto size = static_cast<int64_t>(access.size);
+  if (object.retired || size == 0 || offset % size != 0 || object.size % size != 0) return {};
+  return report::Element{offset / size, object.size / size};
+}
+
 report::Finding describe_dangling_local(const Fault::Access& access) {
   return {.kind = report::Kind::UseAfterFree,
           .message = fmt::format("{} of {} in {}, which has returned", device::verb_of(access.kind),
@@ -141,6 +150,7 @@ report::Finding describe_strays(const LaunchScene& launch, const StrayGroup& gro
                     access.address, access.size};
   if (access.nearest && !device::is_out_of_reach(*access.nearest) &&
       finding.kind == report::Kind::OutOfBounds && fault.kind == Fault::Kind::OutOfBounds) {
+    finding.element = element_of(access);
     explain_landing(launch, stray, neighbours, finding);
     explain_dynamic_size(launch, group, finding);
   }
