@@ -10,6 +10,7 @@
 #include "check/races/stored_values.h"
 #include "check/races/write_turn.h"
 #include "engine/effects/effects.h"
+#include "ir/cache_hints.h"
 
 namespace wg::check {
 namespace {
@@ -283,6 +284,7 @@ void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
 void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
   const Manner manner = visit.pattern.manner;
   const bool is_sample = visit.step.instruction().opcode == Opcode::Sample;
+  const bool is_read_only = ir::has_cache_hint(visit.step.instruction(), ir::kReadOnlyCache);
   if (has_clusters_ && visit.step.instruction().scope == ir::Scope::Cluster)
     shared_.has_cluster_scope = true;
   const bool minds_clusters =
@@ -313,10 +315,12 @@ void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
     for_each_record(piece, first_warp, visit.pattern, [&](Address address, const Record& record) {
       Line& line = global_.line_at(address);
       if (!is_alone_) line.lock();
-      if (const Record* write = is_sample ? find_write(line, record) : nullptr) {
+      const Record* write = is_sample || is_read_only ? find_write(line, record) : nullptr;
+      if (write != nullptr && (is_sample || is_before(*write, record, visit.block.clocks))) {
         const auto [one, other] = std::minmax<uint32_t>({write->site, record.site});
-        tally.note({Site{one}, Site{other}, kStaleTexel}, 1,
-                   [&] { return describe_stale_texel(shared_.launch, address, *write, record); });
+        tally.note({Site{one}, Site{other}, kStaleTexel}, 1, [&] {
+          return describe_stale_texel(shared_.launch, address, *write, record, is_sample);
+        });
       } else {
         if (minds_clusters) look_across_clusters(visit, line, record);
         note_record(visit, piece, line, address, record);
