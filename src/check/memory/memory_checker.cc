@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <unordered_map>
 
 #include "check/memory/access_probe.h"
 #include "check/memory/heap_history.h"
@@ -48,9 +49,20 @@ std::vector<StrayGroup> join_groups(std::deque<AccessProbe>& probes) {
 
 // One source line often makes several accesses, as `y[i] += x[i]` and an unrolled loop do. They
 // have one finding, which names each object.
-void add_or_merge(std::vector<report::Finding>& findings, report::Finding finding) {
-  const auto known = std::ranges::find(findings, report::cause_of(finding), report::cause_of);
-  if (known == findings.end()) return findings.push_back(std::move(finding));
+class MergedFindings {
+ public:
+  void add(report::Finding finding);
+
+  std::vector<report::Finding> all;
+
+ private:
+  std::unordered_map<std::string, size_t> by_cause_;
+};
+
+void MergedFindings::add(report::Finding finding) {
+  const auto [place, is_new] = by_cause_.try_emplace(report::cause_of(finding), all.size());
+  if (is_new) return all.push_back(std::move(finding));
+  report::Finding* known = &all[place->second];
   known->count += finding.count;
   const std::string& object = finding.memory->object;
   const auto names_it = [&](const std::string& note) {
@@ -87,17 +99,14 @@ class LaunchMemory final : public LaunchChecker, device::HeapWatcher {
 
   void on_end(Ending ending) override {
     state_.was_cut_short |= ending != Ending::Finished;
-    std::vector<report::Finding> findings;
-    for (const StrayGroup& group : join_groups(probes_)) {
-      add_or_merge(findings, describe(group));
-    }
+    MergedFindings findings;
+    for (const StrayGroup& group : join_groups(probes_)) findings.add(describe(group));
     for (const engine::Fault& fault : faults_of_copies(launch_.launch)) {
       const report::Kind kind = device::to_finding(device::diagnose(fault)).kind;
-      add_or_merge(
-          findings,
+      findings.add(
           describe({{.fault = fault, .kind = kind, .site = launch_.site_of(fault.stack)}, 1}));
     }
-    for (report::Finding& finding : findings) launch_.report(std::move(finding));
+    for (report::Finding& finding : findings.all) launch_.report(std::move(finding));
     bad_frees_.flush(launch_);
   }
 

@@ -77,12 +77,12 @@ class GlobalShadow {
   Line* page(uint64_t number, Arena& arena) {
     Shard& shard = shards_[number % shards_.size()];
     const std::lock_guard lock(shard.mutex);
-    Line*& lines = shard.pages[number];
-    if (lines == nullptr) {
-      lines = reinterpret_cast<Line*>(arena.take(kPageBits + 1));
-      std::uninitialized_value_construct_n(lines, kPageLines);
-    }
-    return lines;
+    if (const auto known = shard.pages.find(number); known != shard.pages.end())
+      return known->second;
+    // In this order, so that running out of memory leaves no page without lines.
+    auto* lines = reinterpret_cast<Line*>(arena.take(kPageBits + 1));
+    std::uninitialized_value_construct_n(lines, kPageLines);
+    return shard.pages[number] = lines;
   }
 
   std::array<Shard, 61> shards_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "prof/counting/address_sums.h"
+#include "prof/counting/writers.h"
 
 namespace wg::prof {
 namespace {
@@ -34,6 +35,7 @@ class Merger {
  public:
   Merger(const engine::Kernel& kernel, const ir::Function& function)
       : body_(function.body),
+        writers_(writers_in(function)),
         alignments_(kernel, function),
         is_read_(function.registers.size()),
         is_target_(body_.size() + 1) {
@@ -77,20 +79,16 @@ class Merger {
       if (add.opcode != Opcode::Add || add.results[0] != add.sources[0]) continue;
       alignments[add.results[0].index] = Alignments::kMost;
     }
-    for (uint32_t index = 0; index < body_.size(); ++index) {
-      const ir::Instruction& write = body_[index];
-      for (const ir::Operand& result : write.results) {
-        const auto counter =
-            result.is_register() ? alignments.find(result.index) : alignments.end();
-        if (counter == alignments.end()) continue;
+    for (auto [reg, alignment] : alignments) {
+      for (const uint32_t index : writers_[reg]) {
+        const ir::Instruction& write = body_[index];
         const bool steps = index >= loop.first && index < loop.end && write.opcode == Opcode::Add &&
-                           write.sources[0] == result;
-        counter->second =
-            std::min(counter->second, steps ? kUnrolledRounds * alignments_.of(write.sources[1])
-                                            : alignments_.of_result(write));
+                           write.sources[0] == write.results[0];
+        alignment = std::min(alignment, steps ? kUnrolledRounds * alignments_.of(write.sources[1])
+                                              : alignments_.of_result(write));
       }
+      sums_.assume(reg, alignment);
     }
-    for (const auto& [reg, alignment] : alignments) sums_.assume(reg, alignment);
   }
 
   void visit(uint32_t index, uint32_t round) {
@@ -181,6 +179,7 @@ class Merger {
   }
 
   const std::vector<ir::Instruction>& body_;
+  const Writers writers_;
   Alignments alignments_;
   std::vector<bool> is_read_;    // By register.
   std::vector<bool> is_target_;  // By instruction.

@@ -165,9 +165,10 @@ Plan::Plan(const engine::Kernel& kernel, const engine::Code& code, std::vector<L
            uint32_t architecture)
     : code(code), lines(std::move(lines)), duties(code.ops.size()), architecture_(architecture) {
   const uint32_t ops = code.ops.size();
+  const Writers writers = writers_in(*code.function);
   for (uint32_t first = 0, end = 1; end <= ops; ++end) {
     if (end < ops && !engine::ends_block(code.ops[end - 1].instruction->opcode)) continue;
-    add_block(std::exchange(first, end), end);
+    add_block(std::exchange(first, end), end, writers);
   }
   std::vector<engine::WrittenRange> fixed_loops;
   for (const Stretch& stretch : stretches) {
@@ -217,7 +218,7 @@ void Plan::assign(Duty& duty, uint32_t index, const MergedAccesses& merged, uint
   }
 }
 
-void Plan::add_block(uint32_t first_op, uint32_t end_op) {
+void Plan::add_block(uint32_t first_op, uint32_t end_op, const Writers& writers) {
   const ir::Instruction& last = *code.ops[end_op - 1].instruction;
   engine::WrittenRange left = engine::WrittenRange::of(last);
   for (uint32_t index = first_op; index + 1 < end_op; ++index) {
@@ -232,7 +233,7 @@ void Plan::add_block(uint32_t first_op, uint32_t end_op) {
     return site_of(op, code.function->body[op.origin], 0).has_value();
   };
   if (std::none_of(code.ops.begin() + first_op, code.ops.begin() + end_op, makes_requests)) return;
-  stretches.back().loop = unrolled_loop(code, first_op, end_op);
+  stretches.back().loop = unrolled_loop(code, writers, first_op, end_op);
   duties[first_op].starts_loop = stretches.back().loop.has_value();
 }
 

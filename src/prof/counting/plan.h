@@ -84,7 +84,7 @@ class Plan {
 
  private:
   void assign(Duty& duty, uint32_t index, const MergedAccesses& merged, uint32_t round);
-  void add_block(uint32_t first_op, uint32_t end_op);
+  void add_block(uint32_t first_op, uint32_t end_op, const Writers& writers);
   void add_stretch(Stretch stretch);
   [[nodiscard]] std::vector<Weight> weigh(const Stretch& stretch) const;
 

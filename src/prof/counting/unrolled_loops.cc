@@ -73,13 +73,15 @@ int64_t step_of(Body body, const ir::Operand& operand, const ir::Instruction* te
 }
 
 // Whether it is given a constant, and then nothing else before the loop.
-bool starts_constant(Body function, Body loop, const ir::Operand& operand, uint32_t depth = 2) {
+bool starts_constant(Body function, const Writers& writers, Body loop, const ir::Operand& operand,
+                     uint32_t depth = 2) {
   if (!operand.is_register()) return operand.kind == ir::Operand::Kind::Immediate;
-  return depth > 0 && std::ranges::all_of(function, [&](const ir::Instruction& one) {
+  return depth > 0 && std::ranges::all_of(writers[operand.index], [&](uint32_t index) {
+           const ir::Instruction& one = function[index];
            const bool is_inside = &one >= loop.data() && &one <= &loop.back();
-           return is_inside || !writes(one, operand) ||
+           return is_inside ||
                   (one.opcode == Opcode::Move &&
-                   starts_constant(function, loop, one.sources[0], depth - 1));
+                   starts_constant(function, writers, loop, one.sources[0], depth - 1));
          });
 }
 
@@ -116,8 +118,8 @@ template <typename Value>
 
 }  // namespace
 
-std::optional<UnrolledLoop> unrolled_loop(const engine::Code& code, uint32_t first_op,
-                                          uint32_t end_op) {
+std::optional<UnrolledLoop> unrolled_loop(const engine::Code& code, const Writers& writers,
+                                          uint32_t first_op, uint32_t end_op) {
   const engine::Op& fork = code.ops[end_op - 1];
   if (fork.instruction->opcode != Opcode::Branch || fork.details[0] != first_op) return {};
   const auto [first, end] = engine::WrittenRange::of(*fork.instruction);
@@ -144,8 +146,9 @@ std::optional<UnrolledLoop> unrolled_loop(const engine::Code& code, uint32_t fir
     return {};
   }
 
-  const bool is_fixed = starts_constant(code.function->body, body, test->sources[1 - side]) &&
-                        starts_constant(code.function->body, body, test->sources[side]);
+  const bool is_fixed =
+      starts_constant(code.function->body, writers, body, test->sources[1 - side]) &&
+      starts_constant(code.function->body, writers, body, test->sources[side]);
   if (!is_fixed && size > kLargestBody) return {};
 
   const auto ops = std::span(code.ops).subspan(first_op, end_op - first_op);

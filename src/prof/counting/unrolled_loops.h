@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "engine/code.h"
+#include "prof/counting/writers.h"
 
 namespace wg::prof {
 
@@ -27,7 +28,8 @@ struct UnrolledLoop {
 };
 
 // For the basic block of those ops.
-[[nodiscard]] std::optional<UnrolledLoop> unrolled_loop(const engine::Code& code, uint32_t first_op,
+[[nodiscard]] std::optional<UnrolledLoop> unrolled_loop(const engine::Code& code,
+                                                        const Writers& writers, uint32_t first_op,
                                                         uint32_t end_op);
 
 // A forecast for the lanes at a loop's head. It only groups them: the loop's own test ends it.
