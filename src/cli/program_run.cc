@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "cli/ending.h"
@@ -22,6 +23,12 @@ void explain_leftovers(const std::string& name, size_t count) {
 
 Command command_for(const Request& request) {
   const std::string& name = request.words[0];
+  if (std::ranges::count(request.words, "--remote") != 0 &&
+      std::ranges::count(request.typed, "--") == 0) {
+    tell_user(fmt::format(
+        "--remote comes after {0}, so {0} gets it.\n  To use another machine, put it first.",
+        name));
+  }
   Command command{.path = program_of(request, name), .arguments = request.words};
   if (is_cuda_source(name)) command.arguments[0] = command.path;
   return command;

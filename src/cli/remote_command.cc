@@ -29,6 +29,7 @@
 #include "debug/remote/hex.h"
 #include "debug/stub.h"
 #include "error/error.h"
+#include "remote/endpoint.h"
 #include "remote/far_side.h"
 #include "remote/relay.h"
 #include "remote/ssh.h"
@@ -84,6 +85,13 @@ void check_can_copy(const std::string& name, bool must_exist) {
     throw InputError(fmt::format(
         "{} is a device or a pipe, which --remote cannot carry.\n  Use a regular file.", name));
   }
+}
+
+// ssh would look for a host with a colon in its name.
+void check_has_no_port(const std::string& login) {
+  if (std::ranges::count(login, ':') != 1 || login.starts_with("ssh://")) return;
+  throw InputError(
+      fmt::format("--remote takes a port only in a URL.\n  Say `--remote ssh://{}`.", login));
 }
 
 // The question is "LINE FILE", where line 0 asks for all of it. The far side is not trusted with
@@ -145,6 +153,7 @@ remote::GdbNews news_in(std::string_view packet) {
 class Departure {
  public:
   explicit Departure(Request request) : request_(std::move(request)) {
+    check_has_no_port(request_.remote);
     static_cast<void>(find_tool("ssh", "openssh-client"));
     for (const std::string& name : request_.copied) check_can_copy(name, true);
     for (const FileName& file : file_names_of(request_)) check_can_copy(*file.name, false);
@@ -273,7 +282,7 @@ int do_far_job(const remote::FarJob& job) {
   request.remote.clear();
   request.nvcc_flags.clear();
   if (request.profiling.gpu == Profiling::Gpu::Real) request.architecture.reset();
-  report::home() = {job.home,
+  report::home() = {job.home, job.mirror,
                     [&job](const report::Frame& frame) {
                       return job.ask(fmt::format("{} {}", frame.line, frame.file));
                     },
@@ -290,6 +299,15 @@ int do_far_job(const remote::FarJob& job) {
   return 0;
 }
 
+// A refusal may speak of "this machine".
+int do_named_far_job(const remote::FarJob& job) {
+  try {
+    return do_far_job(job);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("on {}: {}", remote::own_login(), error.what()));
+  }
+}
+
 }  // namespace
 
 int remote_command(const Request& request) {
@@ -300,9 +318,10 @@ int remote_command(const Request& request) {
 }
 
 int far_side_command() {
-  remote::be_far_side(
-      {[](const remote::FarJob& job) { return status_of_main([&] { return do_far_job(job); }); },
-       [] { kill_descendants([](const Descendant&) { return false; }); }});
+  remote::be_far_side({[](const remote::FarJob& job) {
+                         return status_of_main([&] { return do_named_far_job(job); });
+                       },
+                       [] { kill_descendants([](const Descendant&) { return false; }); }});
 }
 
 }  // namespace wg::cli

@@ -10,7 +10,9 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <condition_variable>
 #include <cstring>
+#include <mutex>
 #include <system_error>
 
 #include "cli/out_of_memory.h"
@@ -26,6 +28,7 @@ constexpr std::array kOtherPassedSignals = {SIGUSR1, SIGUSR2, SIGALRM, SIGCONT};
 // Long enough for a `tee` to empty its pipe, or for a child to make its first CUDA call.
 constexpr std::chrono::seconds kLeftoverTime{2};
 constexpr int kLookMilliseconds = 20;
+constexpr std::chrono::seconds kTimeToSave{5};
 
 int checked(int result, const char* call) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), call);
@@ -48,6 +51,20 @@ Spared earlier_children() {
   throw InputError(fmt::format("cannot start {}: {}.{}", path, std::strerror(error), advice));
 }
 
+// One thread that does not block a signal is enough for it to end the process.
+void let_interruptions_in_later(const std::stop_token& stop) {
+  std::mutex mutex;
+  std::condition_variable_any stopped;
+  std::unique_lock lock(mutex);
+  const auto is_stopped = [&] { return stop.stop_requested(); };
+  if (stopped.wait_for(lock, stop, kTimeToSave, is_stopped)) return;
+  sigset_t interruptions;
+  sigemptyset(&interruptions);
+  for (const int signal : kInterruptions) sigaddset(&interruptions, signal);
+  pthread_sigmask(SIG_UNBLOCK, &interruptions, nullptr);
+  stopped.wait(lock, stop, is_stopped);
+}
+
 }  // namespace
 
 Supervisor::Supervisor() {
@@ -66,6 +83,7 @@ Supervisor::~Supervisor() {
 }
 
 Exit Supervisor::run(const Command& command, const std::function<bool()>& in_use) {
+  impatience_ = {};
   const Spared not_ours = earlier_children();
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // If the keeper is killed, its processes become ours.
   end_.reset();
@@ -94,6 +112,7 @@ Exit Supervisor::run(const Command& command, const std::function<bool()>& in_use
   close(socket_);
   prctl(PR_SET_CHILD_SUBREAPER, 0);
   if (end.exec_error != 0) refuse_start(command.path, end.exec_error);
+  impatience_ = std::jthread(let_interruptions_in_later);
   return exit;
 }
 

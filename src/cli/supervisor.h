@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <thread>
 
 #include "cli/keeper.h"
 #include "cli/process_tree.h"
@@ -23,7 +24,8 @@ struct Exit {
 };
 
 // Make it before any thread starts: it blocks the signals that it passes on, and threads inherit
-// that. A signal that comes between runs waits for the next run, or for the destructor.
+// that. A signal that comes between runs waits for the next run, or for the destructor, so that
+// results are saved first. But it waits for a few seconds at most.
 class Supervisor {
  public:
   Supervisor();
@@ -51,6 +53,7 @@ class Supervisor {
   pid_t keeper_ = 0;
   std::optional<ProgramEnd> end_;
   int interruption_ = 0;
+  std::jthread impatience_;  // Between runs.
 };
 
 }  // namespace wg::cli

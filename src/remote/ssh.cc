@@ -57,7 +57,8 @@ std::string explain(const std::string& login, int status) {
         "folder that XDG_CACHE_HOME names.",
         login);
   }
-  if (status == kSshFailed || status < 0) {
+  if (status < 0) return fmt::format("ssh was killed before Warpglass had started on {}.", login);
+  if (status == kSshFailed) {
     return fmt::format("ssh could not reach {0}, or log in.\n  `warpglass doctor {0}` says why.",
                        login);
   }

@@ -12,6 +12,7 @@ namespace wg::report {
 // All are empty if the user is here.
 struct Home {
   std::string folder;  // Their working folder.
+  std::string mirror;  // Their files are copied to the same paths below this.
   std::function<std::string(const Frame&)> read_line;
   std::function<std::string(const std::string& source)> read_file;
 };

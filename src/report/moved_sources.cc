@@ -30,6 +30,10 @@ std::string search_for_source(const std::string& path) {
 }  // namespace
 
 std::string present_path(const std::string& path) {
+  // On another machine, the user's side does the searching.
+  if (const std::string& mirror = home().mirror; !mirror.empty()) {
+    return path.starts_with(mirror + '/') ? path.substr(mirror.size()) : path;
+  }
   static std::mutex mutex;
   static std::map<std::string, std::string> known;
   const std::lock_guard lock(mutex);

@@ -56,7 +56,7 @@ void SourceLines::quote(Place& place) {
   for (size_t at = 0; at < place.frames.size(); ++at) {
     Frame& frame = place.frames[at];
     if (frame.line == 0 || (at != blamed && !is_users(frame))) continue;
-    if (!home().read_line) frame.file = present_path(frame.file);
+    frame.file = present_path(frame.file);
     const auto [entry, is_new] = lines_.try_emplace({frame.file, frame.line});
     if (is_new) entry->second = read_line(frame);
     frame.source = entry->second;

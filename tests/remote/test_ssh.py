@@ -75,6 +75,37 @@ def test_python_reaches_the_driver_and_each_device(there: Warpglass, home: Path)
         assert (done.returncode, done.stdout) == (0, "0 0 3\n"), done.stderr
 
 
+def test_a_python_line_has_the_path_that_it_has_here(there: Warpglass, home: Path) -> None:
+    lines = [
+        "import ctypes",
+        "cuda, context = ctypes.CDLL('libcuda.so.1'), ctypes.c_void_p()",
+        "cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)",
+        "cuda.cuCtxSetCurrent(context), cuda.cuMemFree_v2(ctypes.c_uint64(0x1234000))",
+    ]
+    (home / "free.py").write_text("\n".join(lines))
+    [error] = there.check("/usr/bin/python3", "free.py", cwd=home).errors
+    place = error["locations"][0]
+    assert (place["file"], place["source"]) == (str(home / "free.py"), lines[3])
+
+
+def test_remote_after_the_program_gets_a_note(warpglass: Warpglass) -> None:
+    done = warpglass.run("echo", "--remote", "lab")
+    assert done.stdout == "--remote lab\n" and "--remote comes after echo" in done.stderr
+    assert "comes after" not in warpglass.run("--", "echo", "--remote").stderr
+
+
+def test_a_link_to_a_program_with_libraries_beside_it(there: Warpglass, home: Path) -> None:
+    (home / "built").mkdir()
+    for source, flags in (
+        ("int seven() { return 7; }", "-shared -o built/libseven.so"),
+        ("int seven(); int main() { return seven(); }", "-o built/app -Lbuilt -lseven"),
+    ):
+        command = ["gcc", "-xc", "-", *flags.split(), "-Wl,-rpath,$ORIGIN"]
+        subprocess.run(command, input=source, text=True, cwd=home, check=True)
+    (home / "app").symlink_to("built/app")
+    assert there.run("./app", cwd=home).returncode == 7
+
+
 def test_check_reports_as_it_does_here(
     lab: Lab, there: Warpglass, flawed: Path, home: Path
 ) -> None:
@@ -289,6 +320,8 @@ def test_a_link_that_falls_silent(lab: Lab, there: Warpglass) -> None:
         (["run", "--remote=-oProxyCommand=x", "true"], "--remote needs [USER@]HOST"),
         (["run", "--remote", "lab", "--copy", "absent", "true"], "no such file or folder to copy"),
         (["run", "--remote", "lab", "./absent"], "no such file"),
+        (["run", "--remote", "ada@lab:2222", "true"], "Say `--remote ssh://ada@lab:2222`"),
+        (["run", "--remote", "lab", "--gpu", "--device", "63", "true"], "warpglass: on "),
         (["run", "--copy", ".", "true"], "Add `--remote HOST`"),
         (["check", "--remote", "lab", "--json", "absent/r.json", "true"], "Make its folder first"),
         (["gdb", "--remote", "lab"], "has to know the program"),
