@@ -1,0 +1,1 @@
+warpglass_pytest(faults)
