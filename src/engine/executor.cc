@@ -80,7 +80,9 @@ Executor::Snapshot Executor::snapshot() const {
 void Executor::restore(const Snapshot& snapshot) {
   patience = snapshot.patience;
   fault = snapshot.fault;
-  warnings = snapshot.warnings;
+  warnings.clear();
+  warned_.clear();
+  for (const Fault& warning : snapshot.warnings) add_warning(warning);
   paused_block_ = snapshot.paused_block;
   budget_ = snapshot.budget;
   budgets_spent_ = snapshot.budgets_spent;
@@ -308,9 +310,14 @@ const Op* Executor::fail(const Op* op, Fault what) {
 }
 
 void Executor::warn(const Op* op, uint32_t warp, uint32_t lane, Fault what) {
-  if (has_one_at(warnings, {frame().code->function, op->origin})) return;
+  if (has_warned_at({frame().code->function, op->origin})) return;
   locate(what, op, warp, lane);
-  warnings.push_back(std::move(what));
+  add_warning(std::move(what));
+}
+
+void Executor::add_warning(Fault warning) {
+  warned_.insert(warning.stack.front());
+  warnings.push_back(std::move(warning));
 }
 
 Span Executor::find_span(Address address) {

@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "engine/effects/reach.h"
@@ -64,7 +65,9 @@ class Executor {
   // How many times a loop may see the same values before it gives way.
   uint32_t patience = 1;
   std::optional<Fault> fault;
-  std::vector<Fault> warnings;
+  std::vector<Fault> warnings;  // One for each place.
+  [[nodiscard]] bool has_warned_at(CodePlace place) const { return warned_.contains(place); }
+  void add_warning(Fault warning);
 
   // The rest is for handlers.
 
@@ -171,6 +174,7 @@ class Executor {
   uint32_t budgets_spent_ = 0;  // Since the block began to run.
   uint64_t waiting_on_ = 0;
   bool is_busy_ = false;
+  std::set<CodePlace> warned_;
   uint64_t random_state_;
 
   std::array<Span, 16> known_;

@@ -16,7 +16,7 @@ struct CodePlace {
   uint32_t instruction = 0;  // In function->body.
 
   [[nodiscard]] const ir::Instruction& get() const { return function->body[instruction]; }
-  bool operator==(const CodePlace&) const = default;
+  auto operator<=>(const CodePlace&) const = default;
 };
 
 enum class AccessKind : uint8_t { Read, Write, Atomic };
@@ -54,13 +54,6 @@ struct Fault {
   std::optional<Access> access;
   std::string detail;
 };
-
-[[nodiscard]] inline bool has_one_at(const std::vector<Fault>& faults, CodePlace place) {
-  for (const Fault& fault : faults) {
-    if (fault.stack.front() == place) return true;
-  }
-  return false;
-}
 
 // Hardware maps memory in large pieces, so real programs get away with accesses that miss a live
 // object by a little. There a read gives zero, a write is dropped, and the launch goes on with a

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <set>
 
 #include "engine/worker.h"
 #include "engine/worker_pool.h"
@@ -171,8 +172,9 @@ std::vector<Fault> Launch::warnings() const {
     return one.thread.block < other.thread.block;
   });
   std::vector<Fault> firsts;
+  std::set<CodePlace> places;
   for (Fault& warning : all) {
-    if (!has_one_at(firsts, warning.stack.front())) firsts.push_back(std::move(warning));
+    if (places.insert(warning.stack.front()).second) firsts.push_back(std::move(warning));
   }
   return firsts;
 }

@@ -114,14 +114,14 @@ void warn_of_absent_lanes(Executor& executor, Gang& gang, const Path& path, uint
   const ThreadView thread(executor.launch, executor.block(),
                           (gang.first_warp + warp) * kLanes + lane);
   Fault warning{Fault::Kind::AbsentLanes, thread.id(), thread.stack()};
-  if (has_one_at(executor.warnings, warning.stack.front())) return;
+  if (executor.has_warned_at(warning.stack.front())) return;
   const auto members = read_lane<uint32_t>(executor.cursor_for(gang, path.frame),
                                            op_of(gang, path).slots[Slots::kMembers], warp, lane);
   std::array<char, 80> text{};
   std::snprintf(text.data(), text.size(), "its mask is 0x%08x, and only lanes 0x%08x came", members,
                 path.lanes[warp]);
   warning.detail = text.data();
-  executor.warnings.push_back(std::move(warning));
+  executor.add_warning(std::move(warning));
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ bool tolerate(Cursor& cursor, const Op* op, const ImageOperands& operands, uint3
     executor.fail(op, warp, lane, operands.bad_handle());
     return false;
   }
-  if (!has_one_at(executor.warnings, {executor.frame().code->function, op->origin})) {
+  if (!executor.has_warned_at({executor.frame().code->function, op->origin})) {
     executor.warn(op, warp, lane, operands.bad_handle());
   }
   if (op->instruction->opcode == ir::Opcode::TexelAddress) {
