@@ -102,7 +102,7 @@ def each(size: int) -> dict[str, int]:
 CASES = [
     Case("Threads", plain("threads"), {"run": 1 << 22, "check": 1 << 20, "prof": 1 << 20}),
     Case("Launches", plain("launches"), {"run": 20_000, "check": 5_000, "prof": 5_000}),
-    Case("Allocations", plain("allocations"), each(2_000)),
+    Case("Allocations", plain("allocations"), {**each(2_000), "run": 5_000}),
     Case("Stray writes", module_of(STRAY_LINE), {"run": 1_000, "check": 1_000}, lambda size: size),
     Case("Races", module_of(RACING_LINE), {"check": 1_000}, lambda size: size),
     Case("Repeats of two findings", plain("repeats"), {"check": 1_000}, lambda size: 2),
