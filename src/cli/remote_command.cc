@@ -23,11 +23,13 @@
 #include "cli/prof/sources.h"
 #include "cli/program_run.h"
 #include "cli/setup.h"
+#include "cli/stub_keeper.h"
 #include "cli/words.h"
 #include "debug/gdb_session.h"
 #include "debug/remote/hex.h"
 #include "debug/stub.h"
 #include "error/error.h"
+#include "remote/endpoint.h"
 #include "remote/far_side.h"
 #include "remote/relay.h"
 #include "remote/ssh.h"
@@ -85,12 +87,19 @@ void check_can_copy(const std::string& name, bool must_exist) {
   }
 }
 
+// ssh would look for a host with a colon in its name.
+void check_has_no_port(const std::string& login) {
+  if (std::ranges::count(login, ':') != 1 || login.starts_with("ssh://")) return;
+  throw InputError(
+      fmt::format("--remote takes a port only in a URL.\n  Say `--remote ssh://{}`.", login));
+}
+
 // The question is "LINE FILE", where line 0 asks for all of it. The far side is not trusted with
 // more than source code.
 std::string quote_source(const std::string& question) {
   constexpr std::string_view kExtensions[] = {".cu",  ".cuh", ".c",   ".cc",  ".cpp",
                                               ".cxx", ".h",   ".hh",  ".hpp", ".hxx",
-                                              ".inl", ".inc", ".tpp", ".ipp"};
+                                              ".inl", ".inc", ".tpp", ".ipp", ".py"};
   report::Place place;
   report::Frame& frame = place.frames.emplace_back();
   std::from_chars(question.data(), question.data() + question.size(), frame.line);
@@ -144,6 +153,7 @@ remote::GdbNews news_in(std::string_view packet) {
 class Departure {
  public:
   explicit Departure(Request request) : request_(std::move(request)) {
+    check_has_no_port(request_.remote);
     static_cast<void>(find_tool("ssh", "openssh-client"));
     for (const std::string& name : request_.copied) check_can_copy(name, true);
     for (const FileName& file : file_names_of(request_)) check_can_copy(*file.name, false);
@@ -272,13 +282,14 @@ int do_far_job(const remote::FarJob& job) {
   request.remote.clear();
   request.nvcc_flags.clear();
   if (request.profiling.gpu == Profiling::Gpu::Real) request.architecture.reset();
-  report::home() = {job.home,
+  report::home() = {job.home, job.mirror,
                     [&job](const report::Frame& frame) {
                       return job.ask(fmt::format("{} {}", frame.line, frame.file));
                     },
                     [&job](const std::string& source) { return job.ask("0 " + source); }};
   if (request.command != Request::Command::Gdb) return carry_out(request);
   if (request.is_on_real_gpu()) request = with_real_gpu_ready(request);
+  keep_stub();
   debug::serve_gdb(wire::Descriptor(job.gdb), {.gdbserver = request.words.at(0),
                                                .client_library = client_library(),
                                                .device = server_options(request),
@@ -286,6 +297,15 @@ int do_far_job(const remote::FarJob& job) {
                                                .mirror = job.mirror,
                                                .real_gpu = debugger_launches(request)});
   return 0;
+}
+
+// A refusal may speak of "this machine".
+int do_named_far_job(const remote::FarJob& job) {
+  try {
+    return do_far_job(job);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("on {}: {}", remote::own_login(), error.what()));
+  }
 }
 
 }  // namespace
@@ -298,9 +318,10 @@ int remote_command(const Request& request) {
 }
 
 int far_side_command() {
-  remote::be_far_side(
-      {[](const remote::FarJob& job) { return status_of_main([&] { return do_far_job(job); }); },
-       [] { kill_descendants([](const Descendant&) { return false; }); }});
+  remote::be_far_side({[](const remote::FarJob& job) {
+                         return status_of_main([&] { return do_named_far_job(job); });
+                       },
+                       [] { kill_descendants([](const Descendant&) { return false; }); }});
 }
 
 }  // namespace wg::cli

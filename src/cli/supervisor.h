@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <thread>
 
 #include "cli/keeper.h"
 #include "cli/process_tree.h"
@@ -23,7 +24,8 @@ struct Exit {
 };
 
 // Make it before any thread starts: it blocks the signals that it passes on, and threads inherit
-// that. A signal that comes between runs waits for the next run, or for the destructor.
+// that. A signal that comes between runs waits for the next run, or for the destructor, so that
+// results are saved first. But it waits for a few seconds at most.
 class Supervisor {
  public:
   Supervisor();
@@ -45,11 +47,13 @@ class Supervisor {
   size_t let_leftovers_finish(const std::function<bool()>& in_use, const Spared& not_ours);
 
   sigset_t inherited_mask_{};
+  sigset_t too_early_{};  // Those that came before the program was there to get them.
   int signals_ = -1;
   int socket_ = -1;
   pid_t keeper_ = 0;
   std::optional<ProgramEnd> end_;
   int interruption_ = 0;
+  std::jthread impatience_;  // Between runs.
 };
 
 }  // namespace wg::cli

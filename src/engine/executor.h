@@ -9,9 +9,11 @@
 
 #include <atomic>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "engine/effects/reach.h"
+#include "engine/held_sums.h"
 #include "engine/memory_map.h"
 #include "engine/monitor.h"
 
@@ -63,11 +65,14 @@ class Executor {
   // How many times a loop may see the same values before it gives way.
   uint32_t patience = 1;
   std::optional<Fault> fault;
-  std::vector<Fault> warnings;
+  std::vector<Fault> warnings;  // One for each place.
+  [[nodiscard]] bool has_warned_at(CodePlace place) const { return warned_.contains(place); }
+  void add_warning(Fault warning);
 
   // The rest is for handlers.
 
   const LaunchContext& launch;
+  HeldSums held_sums{launch};
   [[nodiscard]] Block& block() const { return *block_; }
   [[nodiscard]] Gang& gang() const { return *gang_; }
   [[nodiscard]] uint32_t frame_index() const { return frame_; }
@@ -169,6 +174,7 @@ class Executor {
   uint32_t budgets_spent_ = 0;  // Since the block began to run.
   uint64_t waiting_on_ = 0;
   bool is_busy_ = false;
+  std::set<CodePlace> warned_;
   uint64_t random_state_;
 
   std::array<Span, 16> known_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <set>
 
 #include "engine/worker.h"
 #include "engine/worker_pool.h"
@@ -23,6 +24,7 @@ struct Launch::State {
     coordination.workers = std::clamp<uint64_t>(context.config.clusters(), 1, count);
     // Workers that it does not need may be running another launch.
     context.has_one_worker = count == 1;
+    context.most_held_bytes = most_held_bytes(context, coordination.workers);
     share_out_blocks(context, coordination);
     for (uint32_t index = 0; index < coordination.workers; ++index) {
       workers.push_back(std::make_unique<Worker>(context, coordination, index));
@@ -170,8 +172,9 @@ std::vector<Fault> Launch::warnings() const {
     return one.thread.block < other.thread.block;
   });
   std::vector<Fault> firsts;
+  std::set<CodePlace> places;
   for (Fault& warning : all) {
-    if (!has_one_at(firsts, warning.stack.front())) firsts.push_back(std::move(warning));
+    if (places.insert(warning.stack.front()).second) firsts.push_back(std::move(warning));
   }
   return firsts;
 }

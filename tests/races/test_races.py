@@ -25,6 +25,7 @@ RACES = [
     (THREADS, "copy_groups", "before the copy has been waited for"),
     (THREADS, "copy_with_barrier", "before the copy has been waited for"),
     (THREADS, "no_acquire", "with no acquire before the second"),
+    (THREADS, "read_only_load", "that the same launch has written"),
     (THREADS, "narrow_fence", "with no fence to order them"),
     (THREADS, "fence_then_barrier", "with no fence to order them"),
     (THREADS, "reset_counter", "atomic update and write of"),
@@ -36,7 +37,7 @@ RACES = [
     (THREADS, "three_of_four", "of shared `quad"),
     (THREADS, "first_holder", "with no fence to order them"),
     (THREADS, "claim_and_fill", "with no fence to order them"),
-    (STREAMS, "interleaved", "write and write of"),
+    (STREAMS, "interleaved", "two writes of"),
     (STREAMS, "long_ago", "write and read of"),
     (STREAMS, "default_stream", "the default stream"),
     (STREAMS, "upload", "write and read of"),
@@ -82,6 +83,11 @@ def test_a_plain_first_guess_for_compare_and_swap_only_warns(check):
     assert "first guess" in done.stderr
 
 
+def test_a_load_past_the_cache_with_no_acquire_only_warns(check):
+    (warning,) = check(THREADS, "past_the_cache").findings
+    assert warning["severity"] == "warning" and "no acquire" in warning["message"]
+
+
 def test_volatile_races_only_when_strict(check):
     assert check(THREADS, "volatile_data").findings == []
     (error,) = check(THREADS, "volatile_data", options=["--strict-volatile"]).errors
@@ -112,6 +118,23 @@ def test_common_mistakes_get_one_finding_with_their_own_fix(check):
     assert f"after line {max(marked_lines(HABITS, 'refill'))}" in refill["help"]
     assert "atomicAdd" in tally["help"]
     assert marked_lines(HABITS, "in_step") <= named_lines(in_step, HABITS)
+
+
+def test_a_read_and_a_write_by_each_thread_need_an_atomic_and_not_a_barrier(check):
+    findings = check(HABITS, "push").findings
+    (race,) = [
+        each for each in findings if marked_lines(HABITS, "push") <= named_lines(each, HABITS)
+    ]
+    assert "do both in one atomic" in race["help"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("rows", "differ only in threadIdx.y"), ("by_reference", "has a reference parameter")],
+)
+def test_a_note_names_the_likely_slip(check, name, words):
+    (error,) = check(HABITS, name).findings
+    assert words in "\n".join(error["notes"])
 
 
 def test_a_race_across_a_barrier_that_one_thread_passes_by_says_so(check):

@@ -1,6 +1,6 @@
 #include "check/races/line.h"
 
-#include <thread>
+#include <ranges>
 #include <utility>
 
 #include "error/error.h"
@@ -165,6 +165,14 @@ uint32_t whole_words(ByteMask bytes, const Record& access) {
   return (gather(bytes) | gather(bytes >> 64) << 16) & access.words();
 }
 
+// The first record from that index on that has any of those bytes, or else their count.
+size_t next_between(std::span<const Record> records, size_t index, int32_t from, int32_t to) {
+  // One branch, because either half alone would be a toss of a coin.
+  while (index < records.size() && ((records[index].begin - to) & (from - records[index].end)) >= 0)
+    ++index;
+  return index;
+}
+
 bool is_observed(const Record& record, const Record& atomic) {
   return record.manner.writes() &&
          !record.manner.conflicts_with(atomic.manner, record.block == atomic.block);
@@ -179,18 +187,25 @@ bool repeats(const Record& record, const Record& access) {
 
 }  // namespace
 
-ChunkPool::Chunk ChunkPool::take() {
-  const std::lock_guard lock(mutex_);
-  if (chunks_.empty())
-    return std::make_unique_for_overwrite<std::byte[]>(kRecords * sizeof(Record));
-  Chunk chunk = std::move(chunks_.back());
-  chunks_.pop_back();
-  return chunk;
+ChunkPool::Chunk ChunkPool::take(uint32_t worker) {
+  {
+    const std::lock_guard lock(mutex_);
+    const bool has_own = worker < chunks_.size() && !chunks_[worker].empty();
+    const auto spare = has_own ? chunks_.begin() + worker
+                               : std::ranges::max_element(chunks_, {}, &std::vector<Chunk>::size);
+    if (spare != chunks_.end() && !spare->empty()) {
+      Chunk chunk = std::move(spare->back());
+      spare->pop_back();
+      return chunk;
+    }
+  }
+  return std::make_unique_for_overwrite<std::byte[]>(kRecords * sizeof(Record));
 }
 
-void ChunkPool::give_back(std::vector<Chunk>& chunks) {
+void ChunkPool::give_back(uint32_t worker, std::vector<Chunk>& chunks) {
   const std::lock_guard lock(mutex_);
-  for (Chunk& chunk : chunks) chunks_.push_back(std::move(chunk));
+  if (worker >= chunks_.size()) chunks_.resize(worker + 1);
+  std::ranges::move(chunks | std::views::reverse, std::back_inserter(chunks_[worker]));
 }
 
 Record* Arena::take(uint32_t size_bits) {
@@ -202,38 +217,33 @@ Record* Arena::take(uint32_t size_bits) {
   }
   const size_t count = size_t{1} << size_bits;
   if (used_ + count > ChunkPool::kRecords) {
-    chunks_.push_back(pool_.take());
+    chunks_.push_back(pool_.take(worker_));
     used_ = 0;
   }
   used_ += count;
   return reinterpret_cast<Record*>(chunks_.back().get()) + used_ - count;
 }
 
-void Line::lock() {
-  while (is_locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
-}
-
-void Line::note(const Record& access, const Accessor& by) {
+void Line::note_among_others(const Record& access, const Accessor& by) {
   const uint32_t words = access.words();
-  if ((touched_ & words) == 0) return append(by.observes ? access.last_thread() : access, by.arena);
-
   // Neighbours within the same words count as witnesses, for those words may then be sated.
-  const uint32_t from = access.begin & ~3U;
-  const uint32_t to = (access.end + 3) & ~3U;
+  const int32_t from = access.begin & ~3;
+  const int32_t to = (access.end + 3) & ~3;
   const bool replaces_all = access.manner.writes() && access.manner.strength == Strength::Plain;
+  const bool is_always_kept = replaces_all || by.observes;
   Survey survey;
   bool is_repeated = false;
   thread_local std::vector<uint32_t> superseded;
   superseded.clear();
-  for (uint32_t index = 0; index < count_; ++index) {
-    const Record& record = records_[index];
-    // One branch, because either half alone would be a toss of a coin.
-    if (std::min<uint32_t>(record.end, to) <= std::max<uint32_t>(record.begin, from)) continue;
-    if (record.manner.conflicts_with(access.manner, false)) {
+  const std::span<const Record> all = records();
+  for (size_t index = 0; (index = next_between(all, index, from, to)) < all.size(); ++index) {
+    const Record& record = all[index];
+    if (!is_always_kept && record.manner.conflicts_with(access.manner, false)) {
       survey.add_conflicting(record, by.clocks);
     }
     if (record.end <= access.begin || record.begin >= access.end) {
-      if (record.manner.covers(access.manner)) survey.add(record, access, true, by.clocks);
+      if (!is_always_kept && record.manner.covers(access.manner))
+        survey.add(record, access, true, by.clocks);
       continue;
     }
     const Overlap overlap(record, access, by);
@@ -241,12 +251,13 @@ void Line::note(const Record& access, const Accessor& by) {
       const Race race = overlap.race();
       if (race.count != 0 && !was_read_strongly(race, by.clocks)) by.races.push_back(race);
     }
-    if (by.observes && record.block == access.block && is_observed(record, access)) {
+    if (by.observes && (by.observes_other_blocks || record.block == access.block) &&
+        is_observed(record, access)) {
       superseded.push_back(index);
       continue;
     }
     const bool is_covered = access.manner.covers(record.manner);
-    const bool is_witness = !replaces_all && record.manner.covers(access.manner);
+    const bool is_witness = !is_always_kept && record.manner.covers(access.manner);
     const bool is_superseded =
         replaces_all || ((is_covered || is_witness) && overlap.is_superseded());
     if (is_covered && is_superseded) superseded.push_back(index);
@@ -256,14 +267,14 @@ void Line::note(const Record& access, const Accessor& by) {
   }
 
   const ByteMask witnessed = survey.blocks.twice | survey.warps.twice | survey.lanes.twice;
-  if (by.observes || (!is_repeated && (access.bytes() & ~witnessed) != 0)) {
+  if (is_always_kept || (!is_repeated && (access.bytes() & ~witnessed) != 0)) {
     for (auto index = superseded.rbegin(); index != superseded.rend(); ++index) {
       cut(*index, access, by.arena);
     }
     const uint64_t unsated = uint64_t{words} << 32 | words;
     sated_.store(sated_.load(std::memory_order_relaxed) & ~unsated, std::memory_order_relaxed);
     append(by.observes ? access.last_thread() : access, by.arena);
-    if (by.observes || replaces_all || !superseded.empty()) return;
+    if (is_always_kept || !superseded.empty()) return;
     survey.add(access, access, true, by.clocks);
   }
   if (!by.clocks.is_simple()) return;
@@ -283,16 +294,6 @@ bool Line::was_read_strongly(const Race& race, const BlockClocks& clocks) const 
            !read.manner.conflicts_with(write.manner, read.block == write.block) &&
            clocks.ordered({read.block, read.thread_at(race.offset), read.time}, race.later_thread);
   });
-}
-
-void Line::forget_observed(const Record& atomic, Arena& arena) {
-  for (uint32_t index = count_; index-- > 0;) {
-    const Record& record = records_[index];
-    if (record.begin < atomic.end && record.end > atomic.begin && record.block != atomic.block &&
-        is_observed(record, atomic)) {
-      cut(index, atomic, arena);
-    }
-  }
 }
 
 void Line::sate(uint32_t words, Manner manner, uint32_t span) {

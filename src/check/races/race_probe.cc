@@ -6,11 +6,11 @@
 
 #include "check/races/orders.h"
 #include "check/races/parent_races.h"
-#include "check/races/race_report.h"
 #include "check/races/stale_texels.h"
 #include "check/races/stored_values.h"
 #include "check/races/write_turn.h"
 #include "engine/effects/effects.h"
+#include "ir/cache_hints.h"
 
 namespace wg::check {
 namespace {
@@ -23,6 +23,8 @@ using ir::Opcode;
 using ir::Order;
 
 constexpr uint32_t kSpansAtOnce = 1 << 10;
+constexpr size_t kMostPiecesOfTiles = 2 * engine::kGangWarps;
+constexpr ptrdiff_t kPiecesAhead = 3;
 
 Manner manner_of(const Step& step, AccessKind kind, bool is_shared, bool has_strict_volatile) {
   const ir::Instruction& instruction = step.instruction();
@@ -49,8 +51,20 @@ bool has_outsiders(const engine::Launch& launch) {
          launch.kernel().may_run(Opcode::TensorCopy);
 }
 
-bool is_observing_atomic(const Step& step) {
-  return step.instruction().opcode == Opcode::Atomic && step.op->details[1] != 0;
+bool is_observing_atomic(const engine::Op& op) {
+  return op.instruction->opcode == Opcode::Atomic && op.details[1] != 0;
+}
+
+bool is_observing_atomic(const Step& step) { return is_observing_atomic(*step.op); }
+
+bool may_observe_global_memory(const engine::Kernel& kernel) {
+  if (!kernel.may_run(Opcode::Atomic)) return false;
+  const auto observes = [](const engine::Op& op) {
+    return is_observing_atomic(op) && op.instruction->space != ir::Space::Shared;
+  };
+  return kernel.may_run(Opcode::Call) ||
+         std::ranges::any_of(kernel.code().get(kernel.entry().id, engine::Decoding::Monitored).ops,
+                             observes);
 }
 
 bool is_strong_global_write(const Step& step) {
@@ -92,15 +106,20 @@ std::span<const Piece> shorten(std::span<const Piece> pieces, uint32_t size,
 
 }  // namespace
 
-RaceProbe::RaceProbe(LaunchRaces& shared, ChunkPool& pool)
+RaceProbe::RaceProbe(LaunchRaces& shared, ChunkPool& pool, uint32_t worker)
     : tally(shared.launch),
       misuses(shared.launch),
       shared_(shared),
       is_alone_(shared.launch.workers == 1),
+      takes_turns_(!is_alone_ && may_observe_global_memory(shared.launch.launch.kernel())),
       has_strict_volatile_(shared.launch.scene.options.strict_volatile),
       keeps_shared_past_(has_outsiders(shared.launch.launch)),
+      has_clusters_(shared.launch.launch.config().cluster.count() > 1 &&
+                    shared.launch.launch.config().clusters() > 1),
+      follows_loads_(shared.launch.launch.config().cluster.count() == 1 &&
+                     shared.launch.launch.kernel().may_run(Opcode::BulkCopy)),
       written_(shared.written),
-      arena_(pool),
+      arena_(pool, worker),
       global_(shared.shadow, arena_) {
   wants_before = kAccesses | kCollectives | kOthers;
   wants_meetings = true;
@@ -131,7 +150,7 @@ void RaceProbe::on_block_start(engine::Block& block) {
   if (keeps_shared_past_) {
     state.agents = {};
     state.guests.clear();
-    state.proxy_fenced_at = 0;
+    state.proxy_fenced_at = state.global_proxy_fenced_at = 0;
   }
   state.cluster_phases = {};
   state.is_early = shared_.launch.launch.config().starts_early;
@@ -145,7 +164,7 @@ void RaceProbe::before(const Step& step) {
   for (const engine::BulkCopy& copy : step.copies) note_copy(step, copy, block);
   if (step.accesses.empty()) return note_ordering(step, block);
   const Order order = step.instruction().order;
-  if (!is_alone_ && is_strong_global_write(step)) {
+  if (takes_turns_ && is_strong_global_write(step)) {
     step.runner = this;
     if (is_observing_atomic(step)) wants_after = kAccesses;
     return;
@@ -170,24 +189,10 @@ void RaceProbe::after(const Step& step) {
   BlockState& block = *blocks_[step.block().slot];
   if (step.instruction().opcode == Opcode::PhaseTest) return pass_phase(step, block);
   acquire(step, block);
-  if (!is_observing_atomic(step)) return;
-  if (step.instruction().combine == ir::Combine::CompareSwap &&
+  if (is_observing_atomic(step) && step.instruction().combine == ir::Combine::CompareSwap &&
       !acquires(step.instruction().order)) {
     block.locks.on_swap(step);
   }
-  if (step.runner == this) return;
-  for (const Piece& piece : step.accesses[0].pieces()) forget_observed(step, piece, block);
-}
-
-void RaceProbe::forget_observed(const Step& step, const Piece& piece, const BlockState& block) {
-  if (piece.space() != ir::Space::Global) return;
-  const Record pattern{.block = block.clocks.block(),
-                       .manner = manner_of(step, AccessKind::Atomic, false, false)};
-  for_each_record(piece, 0, pattern, [&](Address address, const Record& record) {
-    Line& line = global_.line_at(address);
-    const std::lock_guard lock(line);
-    line.forget_observed(record, arena_);
-  });
 }
 
 // An observing atomic forgets the other blocks' strong writes that have been noted, as having come
@@ -202,7 +207,6 @@ const engine::Op* RaceProbe::run(const Step& step) {
     const WriteTurn turn(piece);
     note_access(step, access, {&piece, 1}, block);
     if (step.op->run(step.cursor, step.op) == nullptr) return nullptr;
-    if (is_observing_atomic(step)) forget_observed(step, piece, block);
   }
   step.executor().set_active(all);
   if (ticks) block.clocks.tick();
@@ -214,7 +218,8 @@ void RaceProbe::note_access(const Step& step, const engine::GangAccess& access,
   Visit visit{step,
               block,
               {block.clocks, block.span, arena_, races_, is_observing_atomic(step)},
-              {block.clocks.block(), block.clocks.now()}};
+              {block.clocks.block(), block.clocks.now()},
+              access.is_in_one_object};
   const uint32_t unused = engine::unused_tail(step.op);
   while (!pieces.empty()) {
     // Only a generic access can have pieces in several spaces.
@@ -240,60 +245,84 @@ void RaceProbe::note_access(const Step& step, const engine::GangAccess& access,
         visit.by.owes_acquire |= block.locks.on_plain_access(lanes);
       });
     }
+    visit.by.observes_other_blocks = space == ir::Space::Global;
     if (unused != 0) run = shorten(run, access.size - unused, shortened_);
     space == ir::Space::Shared ? note_shared(visit, run) : note_global(visit, run);
   }
 }
 
 void RaceProbe::note_shared(Visit& visit, std::span<const Piece> pieces) {
-  const bool is_in_cluster = visit.step.block().cluster.size > 1;
+  if (!visit.block.tiles.empty() && visit.pattern.manner.kind != AccessKind::Write)
+    visit.block.tiles.on_read(pieces);
   const Line::Shortcut shortcut(visit.pattern.manner, visit.by);
-  const uint32_t first_warp = visit.step.gang().first_warp;
-  for (const Piece& piece : pieces) {
-    SharedShadow& shadow = is_in_cluster ? shadow_of(visit, piece) : visit.block.shared;
-    if (is_redundant(shadow, piece, shortcut)) continue;
-    for_each_record(piece, first_warp, visit.pattern, [&](Address address, const Record& record) {
-      Line& line = shadow.line_at(address);
-      shadow.touch(line);
-      note_record(visit, piece, line, address, record);
-    });
-    if (!visit.pattern.manner.is_pending) continue;
-    Piece in_block = piece;
-    in_block.warp += first_warp;
-    (visit.pattern.manner.writes() ? visit.block.copies : visit.block.operands)
-        .add(in_block, visit.pattern.site);
+  const auto note = [&](SharedShadow & shadow, const Piece& piece) __attribute__((always_inline)) {
+    if (!is_redundant(shadow, piece, shortcut)) note_shared_piece(visit, shadow, piece);
+  };
+  if (visit.step.block().cluster.size > 1) {
+    for (const Piece& piece : pieces) note(shadow_of(visit, piece), piece);
+  } else {
+    SharedShadow& own = visit.block.shared;
+    for (const Piece& piece : pieces) note(own, piece);
   }
+}
+
+[[gnu::noinline]] void RaceProbe::note_shared_piece(Visit& visit, SharedShadow& shadow,
+                                                    const Piece& piece) {
+  const uint32_t first_warp = visit.step.gang().first_warp;
+  for_each_record(piece, first_warp, visit.pattern, [&](Address address, const Record& record) {
+    Line& line = shadow.line_at(address);
+    shadow.touch(line);
+    note_record(visit, piece, line, address, record);
+  });
+  if (!visit.pattern.manner.is_pending) return;
+  Piece in_block = piece;
+  in_block.warp += first_warp;
+  (visit.pattern.manner.writes() ? visit.block.copies : visit.block.operands)
+      .add(in_block, visit.pattern.site);
 }
 
 void RaceProbe::note_global(Visit& visit, std::span<const Piece> pieces) {
   const Manner manner = visit.pattern.manner;
   const bool is_sample = visit.step.instruction().opcode == Opcode::Sample;
-  if (visit.step.instruction().scope == ir::Scope::Cluster) {
-    const engine::LaunchConfig& config = shared_.launch.launch.config();
-    has_widened_scope |= config.cluster.count() > 1 && config.clusters() > 1;
+  const bool is_read_only = ir::has_cache_hint(visit.step.instruction(), ir::kReadOnlyCache);
+  if (has_clusters_ && visit.step.instruction().scope == ir::Scope::Cluster)
+    shared_.has_cluster_scope = true;
+  const bool minds_clusters =
+      has_clusters_ && manner.strength == Strength::Device && shared_.has_cluster_scope;
+  if (visit.block.is_early) early_marks_.mark(visit.pattern, pieces);
+  if (visit.is_in_one_object && !manner.writes() && !pieces.empty() &&
+      !written_.may_hold(pieces[0].address)) {
+    return read_marks_.mark(visit.pattern, pieces);
   }
-  for (const Piece& piece : visit.block.is_early ? pieces : pieces.first(0)) {
-    early_marks_.mark(visit.pattern, piece.address, piece.bytes());
-  }
+  // Scattered lanes would each wait for their line, and then for its records.
+  const bool is_scattered = visit.is_in_one_object && pieces.size() > kMostPiecesOfTiles;
+  for (const Piece& piece : is_scattered ? pieces : pieces.first(0))
+    __builtin_prefetch(&global_.line_at(piece.address));
   const Line::Shortcut shortcut(manner, visit.by);
   const uint32_t first_warp = visit.step.gang().first_warp;
+  const bool looks_ahead = is_scattered && is_alone_ && shortcut.halves == 0;
   for (const Piece& piece : pieces) {
+    if (looks_ahead && &pieces.back() - &piece >= kPiecesAhead)
+      global_.line_at((&piece)[kPiecesAhead].address).prefetch_records();
     if (!written_.may_hold(piece.address)) {
       if (!manner.writes()) {
-        read_marks_.mark(visit.pattern, piece.address, piece.bytes());
+        read_marks_.mark(visit.pattern, {&piece, 1});
         continue;
       }
       has_written_elsewhere = true;
     }
-    if (!is_sample && is_redundant(global_, piece, shortcut)) continue;
+    if (!is_sample && !minds_clusters && is_redundant(global_, piece, shortcut)) continue;
     for_each_record(piece, first_warp, visit.pattern, [&](Address address, const Record& record) {
       Line& line = global_.line_at(address);
       if (!is_alone_) line.lock();
-      if (const Record* write = is_sample ? find_write(line, record) : nullptr) {
+      const Record* write = is_sample || is_read_only ? find_write(line, record) : nullptr;
+      if (write != nullptr && (is_sample || is_before(*write, record, visit.block.clocks))) {
         const auto [one, other] = std::minmax<uint32_t>({write->site, record.site});
-        tally.note({Site{one}, Site{other}, kStaleTexel}, 1,
-                   [&] { return describe_stale_texel(shared_.launch, address, *write, record); });
+        tally.note({Site{one}, Site{other}, kStaleTexel}, 1, [&] {
+          return describe_stale_texel(shared_.launch, address, *write, record, is_sample);
+        });
       } else {
+        if (minds_clusters) look_across_clusters(visit, line, record);
         note_record(visit, piece, line, address, record);
       }
       line.unlock();
@@ -363,26 +392,33 @@ void RaceProbe::report(const Visit& visit, const Piece& piece, Address line, con
   const auto later = static_cast<Site>(record.site);
   const RaceSort sort = sort_of(visit, piece, record, race, has_same_value);
   if (sort == kLibrarysOwn) return;
-  const Tally::Cause cause{std::min(earlier, later), std::max(earlier, later), sort};
-  tally.note(cause, race.count, [&] {
+  const auto make_race = [&] {
     const bool is_bulk = record.block >= kFirstAgent;
-    const Address address =
-        (line + race.offset) & ~Address{is_bulk ? 0 : std::bit_ceil(piece.size) - 1U};
     const Epoch epoch{race.earlier.block, race.earlier_thread, race.earlier.time};
-    return describe(
-        {{earlier,
-          race.earlier.manner,
-          {shared_.agents.block_of(epoch.block), epoch.thread},
-          epoch.block >= kFirstAgent},
-         {later, record.manner, {visit.block.clocks.block(), race.later_thread}, is_bulk},
-         address,
-         piece.size,
-         nearest_object(visit.step.executor().launch, visit.step.block(), address, 0),
-         has_same_value,
-         visit.block.clocks.is_seen(epoch, race.later_thread),
-         visit.block.clocks.has_fenced({record.warp(), 1U << race.later_thread % kLanes}),
-         epoch.block == record.block ? visit.block.near_poll : visit.block.far_poll},
-        shared_.launch);
+    return ThreadRace{
+        .earlier = {earlier,
+                    race.earlier.manner,
+                    {shared_.agents.block_of(epoch.block), epoch.thread},
+                    epoch.block >= kFirstAgent},
+        .later = {later, record.manner, {visit.block.clocks.block(), race.later_thread}, is_bulk},
+        .address = (line + race.offset) & ~Address{is_bulk ? 0 : std::bit_ceil(piece.size) - 1U},
+        .size = piece.size,
+        .has_same_value = has_same_value,
+        .lacks_acquire = visit.block.clocks.is_seen(epoch, race.later_thread),
+        .has_fenced =
+            visit.block.clocks.has_fenced({record.warp(), 1U << race.later_thread % kLanes}),
+        .poll = epoch.block == record.block ? visit.block.near_poll : visit.block.far_poll};
+  };
+  const Record& read = record.manner.writes() ? race.earlier : record;
+  if (follows_loads_ && piece.space() == ir::Space::Global && read.block >= kFirstAgent &&
+      !read.manner.writes()) {
+    const Range bytes{line + race.offset, line + std::min(race.earlier.end, record.end)};
+    return load_races.push_back({make_race(), sort, race.count, {read.block, read.time}, bytes});
+  }
+  tally.note({std::min(earlier, later), std::max(earlier, later), sort}, race.count, [&] {
+    ThreadRace made = make_race();
+    made.object = nearest_object(visit.step.executor().launch, visit.step.block(), made.address, 0);
+    return describe(made, shared_.launch);
   });
 }
 

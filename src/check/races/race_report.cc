@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "device/services/source_frames.h"
+#include "ir/cache_hints.h"
+#include "report/frames.h"
 
 namespace wg::check {
 namespace {
@@ -48,20 +50,22 @@ class Describer {
     const std::string name = race_.object ? launch_.scene.name_of(*race_.object) : "freed memory";
     element_ = race_.object ? element_text(race_, name) : name;
     finding_.memory = {is_shared_ ? "shared" : "global", name, race_.address, race_.size};
+    if (race_.object && race_.object->size != race_.size && !later_.is_bulk) {
+      finding_.element = {static_cast<int64_t>((race_.address - race_.object->base) / race_.size),
+                          race_.object->size / race_.size};
+    }
     // The order does not depend on the schedule, so that one cause is one finding.
     const bool swaps = std::pair(!earlier_.manner.writes(), line(earlier_)) >
                        std::pair(!later_.manner.writes(), line(later_));
     const Side& first = swaps ? later_ : earlier_;
     const Side& second = swaps ? earlier_ : later_;
-    const std::string first_name = deed_of(first);
-    const std::string second_name = deed_of(second);
-    pair_ = first_name == second_name ? fmt::format("two {}s", first_name)
-                                      : fmt::format("{} and {}", first_name, second_name);
+    pair_ = pair_text(deed_of(first), deed_of(second));
     for (const Side* side : {&first, &second}) {
       finding_.places.push_back(
           launch_.place(role_of(side->manner), deed_of(*side), side->site, side->thread));
     }
     explain();
+    name_missing_coordinate();
     soften();
     if (race_.object && !is_shared_) launch_.scene.add_history(finding_, race_.object->base);
     return std::move(finding_);
@@ -95,18 +99,20 @@ class Describer {
     return false;
   }
 
-  [[nodiscard]] bool is_swap(const Side& side) const {
-    return launch_.scene.sites.stack(side.site).front().get().combine == ir::Combine::CompareSwap;
+  [[nodiscard]] const ir::Instruction& instruction_of(const Side& side) const {
+    return launch_.scene.sites.stack(side.site).front().get();
   }
 
-  // The bulk loads of thrust::transform and cub::DeviceTransform.
-  [[nodiscard]] bool is_rounded_out(const Side& side) const {
-    if (!side.is_bulk || side.manner.writes()) return false;
-    const report::Place place = launch_.place(report::Role::Read, "", side.site);
-    return std::ranges::any_of(place.frames, [](const report::Frame& frame) {
-      return frame.function.starts_with("cub::") &&
-             frame.function.find("::transform::") != std::string::npos;
-    });
+  [[nodiscard]] bool is_swap(const Side& side) const {
+    return instruction_of(side).combine == ir::Combine::CompareSwap;
+  }
+
+  // Both are inside one call of the programmer's, as of a block-wide collective.
+  [[nodiscard]] bool is_within_library_call() const {
+    return line(earlier_) == line(later_) &&
+           std::ranges::all_of(finding_.places, [](const report::Place& place) {
+             return place.role != report::Role::Atomic && report::blamed_frame(place.frames) != 0;
+           });
   }
 
   void say(std::string_view why, std::string help) {
@@ -126,15 +132,22 @@ class Describer {
       say("before the copy has been waited for",
           "wait for the copy (__pipeline_wait_prior, or the barrier that it arrives at), and only "
           "then __syncthreads(); a barrier alone does not finish it");
+    } else if (earlier_.is_bulk && !is_shared_ && !in_one_block && race_.poll == Site::None) {
+      explain_between_blocks();
     } else if (earlier_.is_bulk) {
       explain_unfinished_copy();
     } else if (is_shared_ && !in_one_block && (!are_strong || later_.is_bulk)) {
       say("by blocks of one cluster, with nothing to order them",
           fmt::format("put cluster.sync() {}; __syncthreads() does not order blocks", between()));
+    } else if (later_.is_bulk && !in_one_block) {
+      explain_between_blocks();
     } else if (later_.is_bulk) {
       say("with nothing to order the first before the copy",
           "the thread that issues a copy must first wait, at a barrier, until the others are done "
           "with its bytes");
+    } else if (std::min(earlier_.manner.strength, later_.manner.strength) == Strength::Device) {
+      say("by different clusters, with a scope of one cluster",
+          "give both the scope of the device: .gpu in PTX, or cuda::thread_scope_device");
     } else if (are_strong) {
       say("by different blocks, with a scope of one block",
           "use the atomic with no _block in its name, or cuda::thread_scope_device");
@@ -160,8 +173,7 @@ class Describer {
   }
 
   void explain_unfinished_copy() {
-    const bool signals =
-        launch_.scene.sites.stack(earlier_.site).front().get().space == ir::Space::Shared;
+    const bool signals = instruction_of(earlier_).space == ir::Space::Shared;
     say("before the copy has been waited for",
         signals ? "wait at the copy's barrier first, for the phase that it signals; see that the "
                   "parity is that phase's, and that the bytes expected are all that are copied"
@@ -177,6 +189,17 @@ class Describer {
     if (earlier_.site == later_.site) {
       return say("by threads of one block, with nothing to order them",
                  "give each thread a place of its own, let one thread write, or use an atomic");
+    }
+    if (is_shared_ && is_within_library_call()) {
+      return say("with no barrier between them",
+                 fmt::format("the call uses this memory until all of its threads have returned: "
+                             "put __syncthreads() after line {}, before it is used again",
+                             line(later_)));
+    }
+    if (is_shared_ && !in_one_warp && launch_.launch.kernel().may_run(ir::Opcode::PhaseTest)) {
+      finding_.notes.emplace_back(
+          "if an mbarrier is to order them, check the parity of its wait: one that names the phase "
+          "before the present one returns at once");
     }
     if (const auto [first, last] = std::minmax({line(earlier_), line(later_)});
         has_barrier_between(first, last)) {
@@ -202,11 +225,32 @@ class Describer {
   }
 
   void explain_between_blocks() {
-    const bool is_update = line(earlier_) == line(later_);
+    const bool is_update = line(earlier_) == line(later_) && earlier_.is_bulk == later_.is_bulk;
     say("by different blocks, with nothing to order them",
         is_update ? "use an atomic, or give each block a place of its own"
                   : "write to another buffer, or split the kernel in two; __syncthreads() does not "
                     "order blocks");
+  }
+
+  // An index that leaves out one of a thread's coordinates is the usual cause of such a pair.
+  void name_missing_coordinate() {
+    const report::Thread& one = *finding_.places[0].thread;
+    const report::Thread& other = *finding_.places[1].thread;
+    if (line(earlier_) != line(later_) || earlier_.is_bulk || later_.is_bulk || !race_.object ||
+        race_.object->size == race_.size || race_.poll != Site::None || !one.invocation.empty()) {
+      return;
+    }
+    std::vector<std::string> differing;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      if (one.thread[axis] != other.thread[axis])
+        differing.push_back(fmt::format("threadIdx.{}", "xyz"[axis]));
+      if (one.block[axis] != other.block[axis])
+        differing.push_back(fmt::format("blockIdx.{}", "xyz"[axis]));
+    }
+    if (differing.size() != 1 || differing[0] == "threadIdx.x") return;
+    finding_.notes.push_back(
+        fmt::format("the two differ only in {}, which the index or a loop's step may have left out",
+                    differing[0]));
   }
 
   void add_poll() {
@@ -228,14 +272,15 @@ class Describer {
       finding_.severity = report::Severity::Warning;
       finding_.notes = {"this is harmless if the value is only a first guess for atomicCAS"};
       finding_.help = "make the read a relaxed atomic load";
-    } else if (is_rounded_out(earlier_) || is_rounded_out(later_)) {
+    } else if (race_.lacks_acquire &&
+               ir::has_cache_hint(instruction_of(later_), ir::kPastNearCache)) {
       finding_.severity = report::Severity::Warning;
       finding_.notes = {
-          "CUB rounds each tile out to whole lines, and ignores the extra bytes; this is harmless "
-          "if the output is exactly the input"};
-      finding_.help =
-          "align the range to 128 bytes; if the output is the input shifted, write to another "
-          "buffer";
+          "this load goes past the cache that the acquire would clear, so it works on GPUs so far"};
+    } else if (race_.is_unread) {
+      finding_.severity = report::Severity::Warning;
+      finding_.notes = {"this is harmless, since the block never reads those bytes of its copy"};
+      finding_.help = "align the range, so that the copy need not be rounded out";
     }
   }
 
@@ -262,6 +307,10 @@ std::string name_of(Manner manner) {
                     : manner.strength != Strength::Plain ? "atomic "
                                                          : "";
   return fmt::format("{}{}", how, manner.writes() ? "write" : "read");
+}
+
+std::string pair_text(const std::string& first, const std::string& second) {
+  return first == second ? fmt::format("two {}s", first) : fmt::format("{} and {}", first, second);
 }
 
 report::Role role_of(Manner manner) {

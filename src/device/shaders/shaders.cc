@@ -69,7 +69,8 @@ class Shaders {
     try {
       const engine::Address address =
           context_.memory_.allocate({.size = request.size, .name = request.name}).address;
-      if (context_.journal_) context_.journal_->add(Allocation::Kind::Own, address);
+      using enum Allocation::Kind;
+      if (context_.journal_) context_.journal_->add(request.is_blank ? Device : Own, address);
       return {address, request.size, context_.memory_.get(address, 1).offset};
     } catch (const wire::Refusal&) {
       return {};
@@ -93,6 +94,16 @@ class Shaders {
       context_.gpu_.reporter.tell_once("not run on the software GPU: " + note.text + ".");
     }
     return true;
+  }
+
+  bool handle(const wire::FrameNote& note) const {
+    if (ShaderDebugger* listener = debugger()) listener->note_frame(note);
+    return true;
+  }
+
+  uint32_t handle(const wire::KeepTexels& picture) const {
+    ShaderDebugger* keeper = debugger();
+    return keeper != nullptr ? keeper->keep(picture) : 0;
   }
 
   void note_transfers(const std::vector<wire::SharedBytes>& all, bool are_given) {
@@ -125,8 +136,9 @@ class Shaders {
                                    .block = {block[0], block[1], block[2]},
                                    .arguments = request.arguments});
     } catch (const wire::Refusal& refusal) {
-      handle({wire::ShaderNote::Kind::Skipped,
-              fmt::format("a dispatch of {}, because {}", interface.name, refusal.grounds.text)});
+      handle(wire::ShaderNote{
+          wire::ShaderNote::Kind::Skipped,
+          fmt::format("a dispatch of {}, because {}", interface.name, refusal.grounds.text)});
       return reply(ticket, wire::ShaderEnd{false, handle(wire::GetShaderAim{})});
     }
     note_transfers(request.taken, false);

@@ -253,7 +253,9 @@ class Overview {
             percent_text(active_lanes(c)),
             ratio_text(std::max({ratio(c.global_load_sectors, c.global_load_requests),
                                  ratio(c.global_store_sectors, c.global_store_requests),
-                                 ratio(c.global_atomic_sectors, c.global_atomic_requests)})),
+                                 ratio(c.global_atomic_sectors, c.global_atomic_requests),
+                                 ratio(c.texture_sectors, c.texture_requests),
+                                 ratio(c.surface_sectors, c.surface_requests)})),
             ratio_text(std::max({ratio(c.shared_load_wavefronts, c.shared_load_requests),
                                  ratio(c.shared_store_wavefronts, c.shared_store_requests),
                                  ratio(c.shared_atomic_wavefronts, c.shared_atomic_requests)})),
@@ -289,7 +291,8 @@ class Overview {
     }
     out_.print("  estimated gain: {} of all CUDA work, copies and calls included\n  {} {}\n",
                percent_text(advice.cost), painted("help:", kCyan, style_),
-               fixes_.insert(advice.fix).second ? printable(advice.fix) : "as above");
+               fixes_.insert(advice.fix).second ? printable(advice.fix)
+                                                : fmt::format("as for {}, above", advice.kind));
   }
 
   void put_caveats() {

@@ -1,4 +1,6 @@
 // What a stage does before and after its entry point: built-in variables, inputs and outputs.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "spirv/lower/lowering.h"
@@ -125,6 +127,8 @@ void Lowering::begin_invocation() {
     if (statement.opcode != spv::OpVariable) continue;
     if (statement[0] == spv::StorageClassPrivate) {
       pointers_[statement.result] = add_variable(statement, Space::Local);
+    } else if (statement[0] == spv::StorageClassWorkgroup) {
+      if (statement[1] != 0 && source_.stage == Stage::Compute) clear_shared(statement);
     } else if ((statement[0] == spv::StorageClassInput ||
                 statement[0] == spv::StorageClassOutput) &&
                std::ranges::count(listed, statement.result) != 0) {
@@ -132,6 +136,23 @@ void Lowering::begin_invocation() {
     }
   }
   if (is_debugged_) show_coordinates();
+}
+
+// Zero is the only first value that workgroup memory may have.
+void Lowering::clear_shared(const Statement& statement) {
+  const Pointer variable = pointer(statement.result);
+  const std::vector<uint32_t>& size = interface_.block;
+  const Num offset = computed_builtin(spv::BuiltInLocalInvocationIndex)->at(0) * sizeof(uint32_t);
+  const Emitter::Label again = code_.new_label();
+  const Emitter::Label done = code_.new_label();
+  code_.place(again);
+  code_.jump_if(~(offset < variable.layout.size()), done);
+  const Num address = Num(&code_, variable.base, ir::Type::U64) + offset.to(ir::Type::U64);
+  store_word(Space::Shared, address.operand, 0, code_.bits(0, ir::Type::U32));
+  code_.assign(offset, offset + size[0] * size[1] * size[2] * sizeof(uint32_t));
+  code_.jump(again);
+  code_.place(done);
+  emit_barrier();
 }
 
 void Lowering::add_interface_variable(const Statement& statement) {
@@ -150,6 +171,21 @@ void Lowering::add_interface_variable(const Statement& statement) {
   link(variable.layout, first, location, links);
   for (const Link& one : links) {
     store_word(Space::Local, variable.base, one.offset, read_input(one.varying));
+    const bool starts_attribute =
+        source_.stage == Stage::Vertex && one.varying.meaning == Meaning::Located &&
+        (&one == links.data() || (&one - 1)->varying.location != one.varying.location);
+    if (!starts_attribute) continue;
+    // With these indices the layer gives the element's number, and how many its buffer holds.
+    const Num element = read_input({.location = one.varying.location, .index = 1});
+    const Num count = read_input({.location = one.varying.location, .index = 2});
+    const std::string name = variable.name.empty()
+                                 ? fmt::format("location {}", one.varying.location)
+                                 : fmt::format("`{}`", variable.name);
+    code_.emit({.opcode = Opcode::StrayIndex,
+                .type = ir::Type::U32,
+                .guard = compare(ir::Comparison::GreaterEqual, element, count).operand,
+                .sources = {element.operand, count.operand},
+                .text = keep("the vertex buffer of " + name)});
   }
 }
 

@@ -1,7 +1,5 @@
 #include "vulkan/draw/fragments.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -35,7 +33,8 @@ Fragments::Fragments(Draw& draw, const Records& vertices)
                    (shader_->interface.traits & wire::ShaderInterface::kTestsEarly) != 0),
       spacing_(draw.tell ? kWarp : 4),
       raster_(
-          draw.state, draw.area, [&draw](double near) { return depth_step(draw.depth, near); },
+          draw.state, draw.snapshot.device.properties.limits, draw.area,
+          [&draw](double near) { return depth_step(draw.depth, near); },
           [this](const Surface& surface, const Quad& quad) { cover(surface, quad); }),
       point_size_(outputs_meaning(Meaning::PointSize)),
       clip_distances_(outputs_meaning(Meaning::ClipDistance)),
@@ -54,13 +53,17 @@ std::vector<uint32_t> Fragments::outputs_meaning(Meaning meaning) const {
 }
 
 void Fragments::add(const Corners& corners) {
+  if (draw_.state.masks_first_sample && !draw_.state.is_multisampled) return;
   const std::span threads = std::span(corners.threads).first(corners.count);
   for (const uint32_t distance : cull_distances_) {
     const auto is_behind = [&](uint32_t at) { return real_of(vertices_.output(distance, at)) < 0; };
     if (std::ranges::all_of(threads, is_behind)) return;
   }
   std::array<ClipPoint, 3> points{};
+  std::array<double, 3> sizes{};
   for (size_t corner = 0; corner < threads.size(); ++corner) {
+    if (!point_size_.empty())
+      sizes[corner] = real_of(vertices_.output(point_size_[0], threads[corner]));
     for (size_t i = 0; i < position_.size(); ++i) {
       if (position_[i])
         points[corner][i] = real_of(vertices_.output(*position_[i], threads[corner]));
@@ -68,10 +71,9 @@ void Fragments::add(const Corners& corners) {
   }
   current_ = corners;
   is_current_kept_ = false;
-  if (corners.count == 3) return raster_.add_triangle(points);
+  if (corners.count == 3) return raster_.add_triangle(points, sizes);
   if (corners.count == 2) return raster_.add_line(points[0], points[1]);
-  raster_.add_point(
-      points[0], point_size_.empty() ? 1 : real_of(vertices_.output(point_size_[0], threads[0])));
+  raster_.add_point(points[0], sizes[0]);
 }
 
 Fragments::Fragment Fragments::fragment_of(const Covered& covered, uint32_t pixel) const {
@@ -99,17 +101,19 @@ float Fragments::depth_of(const Fragment& fragment) const {
 
 void Fragments::cover(const Surface& surface, Quad quad) {
   if (quads_.size() * spacing_ >= kThreadsInLaunch) finish();
-  if (!std::exchange(is_current_kept_, true)) primitives_.push_back({current_, surface});
+  // Each edge of an outlined triangle has a surface of its own.
+  if (!std::exchange(is_current_kept_, true) || primitives_.back().surface != surface) {
+    primitives_.push_back({current_, surface});
+  }
   Covered covered{quad, static_cast<uint32_t>(primitives_.size() - 1)};
   for (uint32_t pixel = 0; pixel < 4; ++pixel) {
     if ((quad.mask >> pixel & 1) == 0) continue;
     const Fragment fragment = fragment_of(covered, pixel);
     const auto is_clipped = [&](uint32_t at) { return interpolate(fragment, at, false) < 0; };
     const bool is_out = std::ranges::any_of(clip_distances_, is_clipped) ||
-                        (tests_early_ && !test(fragment, depth_of(fragment), ""));
+                        (tests_early_ && !test(fragment, {.depth = depth_of(fragment)}));
     if (is_out) covered.quad.mask &= ~(1U << pixel);
-    if (!is_out && shader_ == nullptr)
-      tell(fragment, "has no fragment shader, and passed the tests");
+    if (!is_out && shader_ == nullptr) tell(fragment, {.depth = depth_of(fragment)});
   }
   if (covered.quad.mask != 0 && shader_ != nullptr) quads_.push_back(covered);
 }
@@ -194,14 +198,13 @@ void Fragments::finish() {
   is_current_kept_ = false;
 }
 
-bool Fragments::test(const Fragment& fragment, float depth, const std::string& so_far) {
+bool Fragments::test(const Fragment& fragment, Fate fate) {
   if (draw_.depth == nullptr) return true;
   const char* failed =
       test_fragment(draw_.state.depth, *draw_.depth, draw_.depth->index_of(fragment.x, fragment.y),
-                    depth, fragment.primitive.surface.is_front);
-  if (failed != nullptr && draw_.tell) {
-    tell(fragment, fmt::format("{}failed the {} test at depth {:.6g}", so_far, failed, depth));
-  }
+                    fate.depth, fragment.primitive.surface.is_front);
+  fate.failed_test = failed;
+  if (failed != nullptr) tell(fragment, std::move(fate));
   return failed == nullptr;
 }
 
@@ -222,38 +225,36 @@ void Fragments::merge(const Fragment& fragment, const Records& records, uint32_t
   const bool is_masked =
       (sample_mask_ && (records.output(*sample_mask_, thread) & 1) == 0) ||
       (draw_.state.alpha_covers && !channels.empty() && real_of(colour_of(0, 0)[3]) < 0.5F);
-  if (!records.has_survived(thread) || is_masked) return tell(fragment, "was discarded");
-
-  std::string story;
-  for (size_t colour = 0; draw_.tell && colour < channels.size(); ++colour) {
-    if (!is_drawn(colour)) continue;
-    story += fmt::format("gave {} for colour {}, ",
-                         draw_.colours[colour]->format.text(colour_of(colour, 0)), colour);
+  if (!records.has_survived(thread) || is_masked) {
+    return tell(fragment, {.is_shaded = true, .is_discarded = true, .depth = depth_of(fragment)});
   }
-  const float depth =
-      own_depth_ ? real_of(records.output(*own_depth_, thread)) : depth_of(fragment);
-  if (!tests_early_ && !test(fragment, depth, story.empty() ? story : story + "and ")) return;
-  if (draw_.tell)
-    story += fmt::format("{}passed at depth {:.6g}", story.empty() ? "" : "and ", depth);
+
+  Fate fate{
+      .is_shaded = true,
+      .depth = own_depth_ ? real_of(records.output(*own_depth_, thread)) : depth_of(fragment)};
+  for (size_t colour = 0; draw_.tell && colour < channels.size(); ++colour) {
+    if (is_drawn(colour))
+      fate.colours.push_back({colour, draw_.colours[colour], colour_of(colour, 0)});
+  }
+  if (!tests_early_ && !test(fragment, fate)) return;
   for (size_t colour = 0; colour < channels.size(); ++colour) {
     if (!is_drawn(colour)) continue;
     Target& target = *draw_.colours[colour];
     const size_t index = target.index_of(fragment.x, fragment.y);
     blend_fragment(draw_.state.blends[colour], draw_.state.blend_constants, target, index,
                    colour_of(colour, 0), colour_of(colour, 4));
-    if (draw_.tell)
-      story +=
-          fmt::format("; colour {} became {}", colour, target.format.text(target.texels[index]));
   }
-  tell(fragment, story);
+  tell(fragment, std::move(fate));
 }
 
-void Fragments::tell(const Fragment& fragment, const std::string& what) const {
+void Fragments::tell(const Fragment& fragment, Fate fate) const {
   if (!draw_.tell) return;
-  const Corners& corners = fragment.primitive.corners;
-  draw_.tell(fmt::format(
-      "primitive {}{} {}", corners.primitive,
-      corners.instance == 0 ? "" : fmt::format(" of instance {}", corners.instance), what));
+  fate.primitive = fragment.primitive.corners.primitive;
+  fate.instance = fragment.primitive.corners.instance;
+  for (Fate::Colour& colour : fate.colours) {
+    colour.became = colour.target->texels[colour.target->index_of(fragment.x, fragment.y)];
+  }
+  draw_.tell(fate);
 }
 
 }  // namespace wg::vulkan

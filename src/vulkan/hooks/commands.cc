@@ -1,4 +1,4 @@
-// Command buffers themselves, draws and dispatches, and the commands that only the driver runs.
+// Command buffers themselves, draws and dispatches, queries and synchronisation.
 #include <cstring>
 #include "vulkan/device_link.h"
 #include "vulkan/hooks/recorder.h"
@@ -119,14 +119,17 @@ VkResult allocate_buffers(VkDevice handle, const VkCommandBufferAllocateInfo* in
   const VkResult result = WG_NEXT(device, vkAllocateCommandBuffers)(handle, info, made);
   for (uint32_t i = 0; i < info->commandBufferCount; ++i) {
     remember(device, result, device.recordings, &made[i],
-             [&] { return std::make_shared<Recording>(Recording{info->commandPool}); });
+             [&] { return std::make_shared<Recording>(info->commandPool); });
   }
   return result;
 }
 
 VkResult begin_buffer(VkCommandBuffer buffer, const VkCommandBufferBeginInfo* info) {
-  Recorder recorder(buffer);
-  recorder.recording = {recorder.recording.pool};
+  const Recorder recorder(buffer);
+  // The old one is destroyed once the lock is free.
+  auto recording = std::make_shared<Recording>(recorder.recording.pool);
+  const std::lock_guard lock(recorder.device.mutex);
+  recorder.device.recordings[buffer].swap(recording);
   return WG_NEXT(recorder.device, vkBeginCommandBuffer)(buffer, info);
 }
 
@@ -168,30 +171,13 @@ std::vector<Hook> command_hooks() {
           WG_COPIED_HOOK(vkCmdBeginQueryIndexedEXT, BeginQuery),
           WG_COPIED_HOOK(vkCmdEndQuery, EndQuery),
           WG_COPIED_HOOK(vkCmdEndQueryIndexedEXT, EndQuery),
-          WG_COPIED_HOOK(vkCmdBlitImage, Other),
-          WG_COPIED_HOOK(vkCmdBlitImage2, Other),
-          WG_COPIED_HOOK(vkCmdClearColorImage, Other),
-          WG_COPIED_HOOK(vkCmdClearDepthStencilImage, Other),
-          WG_COPIED_HOOK(vkCmdCopyBuffer, Other),
-          WG_COPIED_HOOK(vkCmdCopyBuffer2, Other),
-          WG_COPIED_HOOK(vkCmdCopyBufferToImage, Other),
-          WG_COPIED_HOOK(vkCmdCopyBufferToImage2, Other),
-          WG_COPIED_HOOK(vkCmdCopyImage, Other),
-          WG_COPIED_HOOK(vkCmdCopyImage2, Other),
-          WG_COPIED_HOOK(vkCmdCopyImageToBuffer, Other),
-          WG_COPIED_HOOK(vkCmdCopyImageToBuffer2, Other),
-          WG_COPIED_HOOK(vkCmdCopyQueryPoolResults, Other),
-          WG_COPIED_HOOK(vkCmdFillBuffer, Other),
           WG_COPIED_HOOK(vkCmdPipelineBarrier, Other),
           WG_COPIED_HOOK(vkCmdPipelineBarrier2, Other),
           WG_COPIED_HOOK(vkCmdResetEvent, Other),
           WG_COPIED_HOOK(vkCmdResetEvent2, Other),
           WG_COPIED_HOOK(vkCmdResetQueryPool, Other),
-          WG_COPIED_HOOK(vkCmdResolveImage, Other),
-          WG_COPIED_HOOK(vkCmdResolveImage2, Other),
           WG_COPIED_HOOK(vkCmdSetEvent, Other),
           WG_COPIED_HOOK(vkCmdSetEvent2, Other),
-          WG_COPIED_HOOK(vkCmdUpdateBuffer, Other),
           WG_COPIED_HOOK(vkCmdWaitEvents, Other),
           WG_COPIED_HOOK(vkCmdWaitEvents2, Other),
           WG_COPIED_HOOK(vkCmdWriteTimestamp, Other),

@@ -41,9 +41,9 @@ void add_setting(Recorder& recorder, Function next, int selectors, Set set,
                  Arguments... arguments) {
   const auto kept = recorder.keep_all(arguments...);
   Command& command = recorder.add(next, Command::Kind::Setting, kept);
-  command.set = [set, kept](Device& device, Bound& bound) {
+  command.set = recorder.small([set, kept](Device& device, Bound& bound) {
     std::apply([&](auto... each) { set(device, bound, each...); }, kept);
-  };
+  });
   if (selectors == kNeverReplaced) return;
   constexpr uint64_t kMixer = 0x9E37'79B9'7F4A'7C15;
   command.key = number_of(next) * kMixer;
@@ -65,10 +65,11 @@ void bind_pipeline(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipeline
   next(buffer, point, handle);
   const std::lock_guard lock(recorder.device.mutex);
   const auto* known = recorder.device.pipelines.get(handle);
-  const std::shared_ptr<const Pipeline> pipeline = known != nullptr ? *known : nullptr;
-  if (pipeline) recorder.recording.pipelines.push_back(pipeline);
-  const auto set = [pipeline](Device&, Bound& bound, VkPipelineBindPoint own, VkPipeline) {
-    bound.points[own].pipeline = pipeline;
+  auto& all = recorder.recording.pipelines;
+  if (known != nullptr) all.push_back(*known);
+  const auto set = [&all, count = known != nullptr ? all.size() : 0](
+                       Device&, Bound& bound, VkPipelineBindPoint own, VkPipeline) {
+    bound.points[own].pipeline = count != 0 ? all[count - 1] : nullptr;
   };
   add_setting(recorder, next, 1, set, point, handle);
 }
@@ -233,10 +234,12 @@ void set_sample_mask(VkCommandBuffer buffer, VkSampleCountFlagBits samples,
   Recorder recorder(buffer);
   const auto next = WG_NEXT(recorder.device, vkCmdSetSampleMaskEXT);
   next(buffer, samples, mask);
-  recorder
-      .add(next, Command::Kind::Setting,
-           std::tuple(samples, recorder.keep(mask, (samples + 31) / 32)))
-      .key = number_of(next);
+  const VkSampleMask* kept = recorder.keep(mask, (samples + 31) / 32);
+  Command& command = recorder.add(next, Command::Kind::Setting, std::tuple(samples, kept));
+  command.key = number_of(next);
+  command.set = [kept](Device&, Bound& bound) {
+    bound.dynamic.masks_first_sample = kept != nullptr && (*kept & 1) == 0;
+  };
 }
 
 constexpr auto kIgnore = [](auto&&...) {};
@@ -265,8 +268,6 @@ std::vector<Hook> setting_hooks() {
           WG_SETTING_HOOK(vkCmdSetLineStippleEXT, 0, kIgnore),
           WG_SETTING_HOOK(vkCmdSetLogicOpEXT, 0, kIgnore),
           WG_SETTING_HOOK(vkCmdSetAlphaToOneEnableEXT, 0, kIgnore),
-          WG_SETTING_HOOK(vkCmdSetLineRasterizationModeEXT, 0, kIgnore),
-          WG_SETTING_HOOK(vkCmdSetLineStippleEnableEXT, 0, kIgnore),
           WG_SETTING_HOOK(vkCmdSetTessellationDomainOriginEXT, 0, kIgnore),
           WG_SETTING_HOOK(vkCmdSetColorBlendEnableEXT, 2, enable_blends),
           WG_SETTING_HOOK(vkCmdSetColorBlendEquationEXT, 2, set_equations),
@@ -274,6 +275,8 @@ std::vector<Hook> setting_hooks() {
           WG_SETTING_HOOK(vkCmdSetRasterizationSamplesEXT, 0, set_samples),
           WG_SETTING_HOOK(vkCmdSetColorWriteEnableEXT, 0, enable_writes),
           WG_HOOK(vkCmdSetSampleMaskEXT, set_sample_mask),
+          WG_FIELD_HOOK(vkCmdSetLineRasterizationModeEXT, line_mode),
+          WG_FIELD_HOOK(vkCmdSetLineStippleEnableEXT, has_stipple),
           WG_FIELD_HOOK(vkCmdSetLogicOpEnableEXT, has_logic),
           WG_FIELD_HOOK(vkCmdSetPolygonModeEXT, raster.polygonMode),
           WG_FIELD_HOOK(vkCmdSetDepthClampEnableEXT, raster.depthClampEnable),
