@@ -1,5 +1,5 @@
-// The driver API, by scenarios. Their expectations come from CUDA's documentation, and have not
-// been checked on a real GPU. $KERNELS is a file made from kernels.cu.
+// The driver API, by scenarios. Their expectations come from CUDA's documentation, and only some
+// have been checked on a real GPU. $KERNELS is a file made from kernels.cu.
 #include <cuda.h>
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
