@@ -16,8 +16,7 @@ using wire::MemoryKind;
 using wire::Place;
 using Culprit = wire::Grounds::Kind;
 
-// As on hardware, an asynchronous copy of this much pageable memory does not wait for its stream,
-// and a synchronous one is over when it returns.
+// As on hardware, an asynchronous copy of this much pageable memory does not wait for its stream.
 constexpr uint64_t kMostStagedBytes = 64 << 10;
 
 void require_of(bool condition, const Place& place, const Extent& extent, Culprit end) {
@@ -83,20 +82,11 @@ bool move_bytes(Session& session, const Place& device, MemoryKind kind, uint64_t
   return copied;
 }
 
-void wait_for(wire::Handle stream) {
-  const capture::Relaxed relaxed;
-  session().call(wire::Synchronize{wire::Scope::Stream, stream});
-}
-
 void copy_in_turn(wire::Handle stream, const Place& device, MemoryKind kind, const Place& pageable,
                   const Extent& extent, Direction direction, Timing timing) {
   const bool inward = direction == Direction::ToDevice;
-  // Hardware returns once it has staged the bytes. A synchronous call first waits for its stream.
-  const bool is_large = wire::reach(wire::packed(extent), extent) > kMostStagedBytes;
-  const bool may_be_late =
-      inward && kind == MemoryKind::Device &&
-      (timing.asynchronous || (is_large && !allocations().is_synchronous(device.address)));
-  if (may_be_late && !timing.asynchronous) wait_for(stream);
+  // Hardware may stage such a copy, as it does a small one.
+  const bool may_be_late = inward && timing.asynchronous && kind == MemoryKind::Device;
   const wire::Loan loan =
       session().call(wire::Borrow{stream, device, extent, pageable, inward, !may_be_late});
   const bool copied = move_bytes(session(), device, kind, loan.offset, pageable, extent, inward);
@@ -126,6 +116,11 @@ void check_direction(cudaMemcpyKind kind) {
 bool is_for_capture(wire::Handle stream, Timing timing) {
   if (capture::has_ever_begun && !timing.asynchronous) capture::forbid(stream);
   return capture::has_ever_begun;
+}
+
+void wait_for(wire::Handle stream) {
+  const capture::Relaxed relaxed;
+  session().call(wire::Synchronize{wire::Scope::Stream, stream});
 }
 
 }  // namespace
@@ -200,6 +195,7 @@ void copy(const Place& to, const Place& from, const Extent& extent, cudaMemcpyKi
     stage(stream, to, from, extent);
   } else {
     copy_in_turn(stream, to, *target, from, extent, Direction::ToDevice, timing);
+    if (!timing.asynchronous && allocations().is_synchronous(to.address)) wait_for(stream);
   }
 }
 

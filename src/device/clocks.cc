@@ -148,6 +148,12 @@ void Clocks::join_host(const Clock& earlier) {
 void Clocks::host_follows(const Clock& earlier) {
   const std::lock_guard lock(mutex_);
   join_host(earlier);
+  join_host(all_but_over_);
+}
+
+void Clocks::host_follows_soon(const Clock& earlier) {
+  const std::lock_guard lock(mutex_);
+  join(all_but_over_, earlier);
 }
 
 std::shared_ptr<const Operation> Clocks::host_access(std::shared_ptr<const HostCall> call) {

@@ -74,6 +74,8 @@ class Clocks {
   [[nodiscard]] const Clock& of_all(int device) const { return totals_[device].all; }
   [[nodiscard]] const Clock& of_blocking(int device) const { return totals_[device].blocking; }
   void host_follows(const Clock& earlier);
+  // For work that is all but over: the host follows it from its next wait on, whatever that is for.
+  void host_follows_soon(const Clock& earlier);
   [[nodiscard]] std::shared_ptr<const Operation> host_access(std::shared_ptr<const HostCall> call);
 
   // Whether the host has waited for all that it has issued.
@@ -97,6 +99,7 @@ class Clocks {
   mutable std::mutex mutex_;
   std::shared_ptr<const Clock> host_ = std::make_shared<Clock>(1);
   std::shared_ptr<const Clock> earlier_host_;  // See issue_for.
+  Clock all_but_over_;
   std::set<uint32_t> branches_timelines_;
   Clock issued_{0};  // The last position on each timeline. The host's is left at 0.
   std::array<Totals, wire::kMostDevices> totals_;

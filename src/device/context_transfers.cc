@@ -162,9 +162,19 @@ uint64_t Context::lend(TaskId task, const wire::Borrow& request,
     End from = known(request.place);
     End to = pageable(request.pageable);
     if (request.is_inward) std::swap(from, to);
-    journal_->transfer(task, from, to, request.extent);
     Clocks& clocks = journal_->clocks();
-    if (request.is_synchronous) clocks.host_follows(clocks.clock_of(task));
+    const Clock before = clocks.clock_of(task);
+    journal_->transfer(task, from, to, request.extent);
+    // On hardware a large upload returns once its last bytes are staged, before they arrive.
+    constexpr uint64_t kMostPromptBytes = 64 << 10;
+    const bool is_late =
+        request.is_inward &&
+        wire::reach(wire::packed(request.extent), request.extent) > kMostPromptBytes &&
+        allocation_at(request.place, request.extent, end_of(request)).kind == MemoryKind::Device;
+    if (request.is_synchronous) {
+      clocks.host_follows(is_late ? before : clocks.clock_of(task));
+      if (is_late) clocks.host_follows_soon(clocks.clock_of(task));
+    }
   }
   if (timing) (timed_loans_[task] = *timing).start = steady_time();
   return offset;

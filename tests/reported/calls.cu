@@ -63,6 +63,13 @@ TWINS(upload_before_other_stream) {
   add_one<<<1, 32, 0, stream>>>(data + values.size() - 32);
 }
 
+SCENARIO(upload_long_before) {
+  const cudaStream_t stream = new_stream();
+  int* data = filled(1 << 18, 0);
+  cudaStreamSynchronize(stream);
+  add_one<<<1, 32, 0, stream>>>(data);
+}
+
 // A captured copy keeps its source's address, which is in a frame that has returned by the launch.
 __noinline__ void queue_step(int* shape, cudaStream_t stream, bool is_fixed) {
   static const int lasting[32] = {2, 3};

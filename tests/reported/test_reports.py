@@ -45,3 +45,8 @@ def test_bug_is_found_and_its_fix_is_quiet(warpglass, compile_cuda, name):
     assert words in error["help"]
     fixed = warpglass.check(program, f"{name}_fixed")
     assert (fixed.returncode, fixed.findings) == (0, []), fixed.stderr
+
+
+def test_an_upload_is_over_once_the_host_has_waited_for_anything(warpglass, compile_cuda):
+    program = compile_cuda(CALLS, "-arch=compute_90", "-g", "-lineinfo")
+    assert warpglass.check(program, "upload_long_before").findings == []

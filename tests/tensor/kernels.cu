@@ -53,6 +53,15 @@ TWINS(infinity) {
   multiply(upload(a));
 }
 
+// Tiles of bytes lie 16 apart.
+__global__ void narrow_tile(const signed char* a, int* out) {
+  wmma::fragment<wmma::matrix_a, 16, 16, 16, signed char, wmma::row_major> left;
+  wmma::load_matrix_sync(left, a + 16, 32);
+  out[threadIdx.x] = left.x[0];
+}
+
+SCENARIO(narrow_tile) { narrow_tile<<<1, 32>>>(filled<signed char>(512, 1), unwritten<int>(32)); }
+
 // A has 10 rows. The others are padding, which only their own sums depend on.
 __global__ void padded(const half* b, int rows, int* positive) {
   __shared__ __align__(32) half a[256];

@@ -63,6 +63,10 @@ def test_lanes_may_issue_one_store_together(warpglass, program):
     assert "two bulk writes" in race["message"]
 
 
+def test_a_tile_of_bytes_need_not_start_at_a_multiple_of_32(warpglass, program):
+    assert warpglass.check(program, "narrow_tile").findings == []
+
+
 def test_part_of_a_warp(warpglass, program):
     [error] = warpglass.check(program, "planted_lanes").errors
     assert error["message"] == "a matrix instruction needs its whole warp, and lacks lanes 20-31"

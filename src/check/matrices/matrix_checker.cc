@@ -13,7 +13,8 @@ namespace {
 using ir::Opcode;
 using report::Role;
 
-// CUDA asks for this of a wmma matrix's address. Hopper needs only ir::kMatrixAlignment.
+// CUDA asks for this of a wmma matrix's address, if its lines are as long (Mode::Wide). Hopper
+// needs only ir::kMatrixAlignment.
 constexpr uint64_t kPromisedAlignment = 32;
 
 class MatrixProbe final : public Probe {
@@ -75,7 +76,9 @@ class MatrixProbe final : public Probe {
     const uint64_t* addresses = step.cursor.row<uint64_t>(step.op->slots[0], warp);
     const uint64_t* strides = step.cursor.row<uint64_t>(step.op->slots[1], warp);
     const uint32_t leader = std::countr_zero(step.cursor.active[warp]);
-    const uint64_t excess = addresses[leader] % kPromisedAlignment;
+    const uint64_t alignment =
+        step.instruction().mode == ir::Mode::Wide ? kPromisedAlignment : ir::kMatrixAlignment;
+    const uint64_t excess = addresses[leader] % alignment;
     const auto unit = static_cast<uint64_t>(step.instruction().offset);
     bool agree = true;
     for (const uint32_t lane : engine::SetBits(step.cursor.active[warp])) {
@@ -99,7 +102,7 @@ class MatrixProbe final : public Probe {
             finding.message =
                 strides[leader] % unit == 0
                     ? fmt::format("a wmma matrix starts {} bytes past a multiple of {}", excess,
-                                  kPromisedAlignment)
+                                  alignment)
                     : fmt::format(
                           "the lines of a wmma matrix are {} bytes apart, which is no multiple of "
                           "{}",

@@ -217,7 +217,7 @@ class Describer {
     if (line(earlier_) == line(later_) && line(later_) != 0) {
       finding_.help =
           "if several threads update one element, use an atomic such as atomicAdd; otherwise " +
-          finding_.help;
+          finding_.help + "; if different rounds of a loop make them, at the end of its body";
     }
     if (earlier_.manner.is_volatile && later_.manner.is_volatile) {
       finding_.notes.emplace_back("volatile does not order accesses");

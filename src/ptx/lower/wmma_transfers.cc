@@ -38,7 +38,10 @@ class Transfer {
     stride_ = in_bytes(stride == nullptr ? Operand::immediate(least)
                                          : builder.source(*stride, Type::U32));
     const Operand origin = builder.address(address);
+    // Tiles with short lines lie side by side at less than the alignment that CUDA asks of others.
+    const bool has_long_lines = least * bits_ / 8 > ir::kMatrixAlignment;
     builder.emit({.opcode = Opcode::MatrixOrigin,
+                  .mode = has_long_lines ? ir::Mode::Wide : ir::Mode::None,
                   .offset = std::min(ir::kMatrixAlignment, least * bits_ / 8),
                   .sources = {origin, stride_}});
 
