@@ -53,7 +53,7 @@ wire::ImageContents Context::handle(wire::LoadImage request) {
 }
 
 void Context::handle(wire::UnloadImage request, Ticket ticket) {
-  const Module* module = &modules_.at(request.id);
+  const Module* module = &modules_.begin_removing(request.id);
   // Its kernels that are still queued may launch others of it.
   after(wire::Scope::Device, 0, [this, ticket, module, id = request.id] {
     std::erase_if(kernels_, [&](const auto& each) { return &each.second.module() == module; });

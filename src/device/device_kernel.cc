@@ -85,6 +85,7 @@ int DeviceKernel::threads_that_registers_allow() {
 }
 
 wire::KernelAttributes DeviceKernel::attributes() {
+  require(module_.linked != nullptr, cudaErrorInvalidResourceHandle, "the kernel is a shader");
   const ptx::LinkedModule& linked = *module_.linked;
   uint64_t constant_bytes = 0;
   for (const ir::Variable& variable : linked.variables()) {

@@ -171,10 +171,13 @@ std::shared_ptr<const Memory::Region> Memory::new_region(uint64_t size, uint64_t
 }
 
 engine::Address Memory::free_address(uint64_t size) {
-  engine::Address address = 0;
-  do {
-    address = plan_.next(size);
-  } while (overlaps(address, size));
+  engine::Address address = plan_.next(size);
+  for (int fresh_starts = 0; overlaps(address, size);) {
+    const engine::Address last = std::exchange(address, plan_.next(size));
+    if (address <= last) ++fresh_starts;
+    require(fresh_starts < 2, cudaErrorMemoryAllocation, "no ", size,
+            " addresses are free in a row");
+  }
   return address;
 }
 

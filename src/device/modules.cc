@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "error/error.h"
 
@@ -46,6 +47,13 @@ void Modules::place_variables(wire::PlaceVariables request) {
 const Module& Modules::at(uint64_t id) const {
   if (!modules_.contains(id)) throw wire::Malformed("a request for an unknown module");
   return modules_.at(id);
+}
+
+const Module& Modules::begin_removing(uint64_t id) {
+  (void)at(id);
+  Module& module = modules_.at(id);
+  if (std::exchange(module.is_going, true)) throw wire::Malformed("the same unloading twice");
+  return module;
 }
 
 std::vector<engine::Address> Modules::remove(uint64_t id) {

@@ -23,6 +23,7 @@ struct Module {
   std::map<int, std::shared_ptr<const engine::LoadedModule>> loaded;  // By device.
   std::optional<std::string> failure;                                 // Why it cannot be linked.
   std::map<std::string, wire::PlacedVariable> placed;                 // By name.
+  bool is_going = false;
 
   [[nodiscard]] std::vector<ptx::Container> group() const {
     return {containers.begin(), containers.end()};
@@ -39,6 +40,8 @@ class Modules {
   void add(wire::AddModule request, std::shared_ptr<const ptx::LinkedModule> linked = nullptr);
   void place_variables(wire::PlaceVariables request);
   [[nodiscard]] const Module& at(uint64_t id) const;
+  // Throws wire::Malformed if that has been asked before.
+  [[nodiscard]] const Module& begin_removing(uint64_t id);
   // Gives the addresses of its variables, for the caller to free.
   [[nodiscard]] std::vector<engine::Address> remove(uint64_t id);
   // The default one, or else the oldest newer one on which the most modules can run.

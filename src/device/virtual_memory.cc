@@ -70,7 +70,7 @@ void VirtualMemory::map(const wire::MapPhysical& request, wire::Handle group) {
   require(size <= physical(handle)->size, cudaErrorNotSupported, "the size is ", size,
           " bytes; the memory has ", physical(handle)->size);
   const auto after = reservations_.upper_bound(address);
-  require(after != reservations_.begin() &&
+  require(after != reservations_.begin() && address + size > address &&
               address + size <= std::prev(after)->first + std::prev(after)->second,
           "the range is not within one reservation");
   require(!has_mapping_in(address, size), "part of the range is mapped already");

@@ -118,8 +118,10 @@ bool at_declaration(const Lexer& lexer) {
 std::vector<Declaration> read_declarations(Lexer& lexer) {
   const Declaration element = read_element_type(lexer);
   std::vector<Declaration> declarations;
+  uint64_t initialised = 0;
   do {
     declarations.push_back(read_declarator(lexer, element));
+    check_initialised(lexer, initialised += declarations.back().initial.size());
   } while (lexer.accept(","));
   lexer.expect(";");
   return declarations;

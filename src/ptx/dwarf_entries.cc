@@ -7,6 +7,11 @@
 namespace wg::ptx::dwarf {
 namespace {
 
+constexpr size_t kMostUnits = 4096;
+// Entries share abbreviations, strings and lists, so a few bytes could stand for any number. This
+// is how much may be read for each byte of the sections.
+constexpr uint64_t kMostExpansion = 64;
+
 struct Abbreviation {
   uint16_t tag = 0;
   bool has_children = false;
@@ -72,6 +77,7 @@ class EntryReader {
   std::vector<Entry> read_units() {
     std::vector<Entry> units;
     while (reader_.offset() < info_.bytes.size()) {
+      if (units.size() == kMostUnits) throw_damaged("it has more than 4,096 compilation units");
       unit_offset_ = reader_.offset();
       const uint64_t length = reader_.number(4);
       if (reader_.number(2) > 4) throw_damaged("its DWARF version is too new");
@@ -89,7 +95,13 @@ class EntryReader {
     return word.number + (label == section.labels.end() ? 0 : label->second);
   }
 
+  void spend(uint64_t bytes) {
+    if (bytes > allowance_) throw_damaged("it stands for more than 64 times its size");
+    allowance_ -= bytes;
+  }
+
   void read_abbreviations(uint64_t offset) {
+    if (std::exchange(abbreviations_offset_, offset) == offset) return;
     abbreviations_.clear();
     SectionReader reader(abbrev_, offset);
     while (const uint64_t code = reader.unsigned_leb()) {
@@ -103,6 +115,7 @@ class EntryReader {
         abbreviation.names_and_forms.emplace_back(name, form);
       }
     }
+    spend(reader.offset() - offset);
   }
 
   // Nothing at the end of a list of children.
@@ -117,6 +130,7 @@ class EntryReader {
     for (const auto& [name, form] : found->second.names_and_forms) {
       entry.attributes.push_back(read_attribute(name, form));
     }
+    spend(reader_.offset() - entry.offset + entry.attributes.size());
     while (found->second.has_children) {
       std::optional<Entry> child = read_entry(depth + 1);
       if (!child) break;
@@ -162,7 +176,9 @@ class EntryReader {
         return {name, std::string(reader_.string())};
       case DW_FORM_strp: {
         SectionReader strings(strings_, offset_in(strings_, reader_.word(4)));
-        return {name, std::string(strings.string())};
+        const std::string_view text = strings.string();
+        spend(text.size());
+        return {name, std::string(text)};
       }
       default:
         throw_damaged("it uses the unknown form " + std::to_string(form));
@@ -174,15 +190,18 @@ class EntryReader {
     return {name, read_expression(reader_, size)};
   }
 
-  [[nodiscard]] std::vector<LocationRange> read_ranges(uint64_t offset) const {
+  std::vector<LocationRange> read_ranges(uint64_t offset) {
     SectionReader reader(loc_, offset);
     std::vector<LocationRange> ranges;
     for (;;) {
       const Word begin = reader.word(8);
       const Word end = reader.word(8);
-      if (begin.symbol.empty()) return ranges;
+      if (begin.symbol.empty()) break;
       ranges.push_back({begin.symbol, end.symbol, read_expression(reader, reader.number(2))});
+      for (const Operation& operation : ranges.back().expression) spend(operation.name.size());
     }
+    spend(reader.offset() - offset);
+    return ranges;
   }
 
   const AssembledSection abbrev_;
@@ -190,7 +209,10 @@ class EntryReader {
   const AssembledSection loc_;
   const AssembledSection strings_;
   SectionReader reader_{info_};
+  uint64_t allowance_ = kMostExpansion * (abbrev_.bytes.size() + info_.bytes.size() +
+                                          loc_.bytes.size() + strings_.bytes.size());
   uint64_t unit_offset_ = 0;
+  std::optional<uint64_t> abbreviations_offset_;
   std::unordered_map<uint64_t, Abbreviation> abbreviations_;
 };
 

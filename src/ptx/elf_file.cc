@@ -8,6 +8,9 @@
 namespace wg::ptx {
 namespace {
 
+// Some sections of a cubin share their bytes. If any number could, reading them would never end.
+constexpr uint64_t kMostOverlap = 4;
+
 std::string_view string_at(Bytes table, uint64_t offset) {
   const std::string_view rest = as_text(table).substr(std::min<uint64_t>(offset, table.size()));
   return rest.substr(0, rest.find('\0'));
@@ -55,8 +58,11 @@ ElfFile::ElfFile(Bytes file) {
          section->sh_info,
          has_bytes ? slice(file, section->sh_offset, section->sh_size, "a section") : Bytes()});
   }
+  uint64_t total = 0;
   for (size_t i = 0; i < count; ++i) {
     sections_[i].name = string_at(sections_[names].bytes, name_offsets[i]);
+    total += sections_[i].name.size() + sections_[i].bytes.size();
+    if (total > kMostOverlap * file.size()) fail_damaged("its sections overlap");
   }
 }
 

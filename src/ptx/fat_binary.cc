@@ -46,8 +46,9 @@ constexpr uint64_t kHasDebugInfo = 0x2;
 constexpr uint64_t kLz4 = 0x2000;
 constexpr uint64_t kZstd = 0x8000;
 constexpr uint64_t kArchitectureSpecific = 0x100000;
-// The most that one byte of an LZ4 block can stand for.
+// The most that one packed byte can stand for.
 constexpr uint64_t kLz4MaxRatio = 255;
+constexpr uint64_t kZstdMaxRatio = ZSTD_BLOCKSIZE_MAX / 4;
 
 struct Image {
   EntryHeader header;
@@ -63,10 +64,11 @@ void check_packed(const Image& entry) {
     fail_damaged(fmt::format("an entry of the fat binary unpacks to {} bytes, and the limit is {}",
                              size, kMaxUnpackedBytes));
   }
-  bool is_possible = size <= entry.payload.size() * kLz4MaxRatio;
+  bool is_possible =
+      size <= entry.payload.size() * (entry.has(kZstd) ? kZstdMaxRatio : kLz4MaxRatio);
   if (entry.has(kZstd)) {
     const auto stated = ZSTD_getFrameContentSize(entry.payload.data(), entry.payload.size());
-    is_possible = stated == size || stated == ZSTD_CONTENTSIZE_UNKNOWN;
+    is_possible &= stated == size || stated == ZSTD_CONTENTSIZE_UNKNOWN;
   }
   if (!is_possible) fail_damaged("an entry of the fat binary is not of the size that it states");
 }

@@ -29,9 +29,7 @@ class InitialiserReader {
   }
 
   void value(uint64_t offset, uint64_t size, std::span<const uint64_t> lengths) {
-    if (offset >= kMaxInitialisedBytes) {
-      lexer_.fail(fmt::format("a first value is past the limit of {} bytes", kMaxInitialisedBytes));
-    }
+    check_initialised(lexer_, offset + 1);
     if (lengths.empty()) {
       if (size != element_bytes_) lexer_.fail("there are more values than the array holds");
       element(offset);
@@ -85,6 +83,11 @@ class InitialiserReader {
 };
 
 }  // namespace
+
+void check_initialised(const Lexer& lexer, uint64_t bytes) {
+  if (bytes <= kMaxInitialisedBytes) return;
+  lexer.fail(fmt::format("a first value is past the limit of {} bytes", kMaxInitialisedBytes));
+}
 
 void read_initialiser(Lexer& lexer, std::span<const uint64_t> lengths, Declaration& variable) {
   InitialiserReader reader(lexer, variable);

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <climits>
 #include <utility>
 
 #include "ptx/dwarf_section.h"
@@ -60,7 +61,8 @@ void read_files(SectionReader& in, std::vector<std::string>& files) {
     const uint64_t folder = in.unsigned_leb() - 1;
     in.unsigned_leb();  // Its time and size.
     in.unsigned_leb();
-    const bool has_folder = folder < folders.size() && !name.starts_with('/');
+    const bool has_folder =
+        folder < folders.size() && folders[folder].size() < PATH_MAX && !name.starts_with('/');
     files.push_back((has_folder ? std::string(folders[folder]) + '/' : "") + std::string(name));
   }
 }
@@ -81,6 +83,7 @@ Header read_header(SectionReader& in, std::vector<std::string>& files) {
   if (header.line_range == 0) fail_damaged("a table of lines has a range of 0");
   header.operand_counts = in.bytes(in.number(1) - 1);
   read_files(in, files);
+  if (in.offset() > header.end) fail_damaged("the files of a table of lines run past its end");
   if (in.offset() + 4 <= header.program) header.names_base = in.number(4);
   return header;
 }
@@ -111,7 +114,7 @@ class LineProgram {
       case kAdvancePc:
         return advance(in.unsigned_leb());
       case kAdvanceLine:
-        row_.line += in.signed_leb();
+        row_.line += static_cast<uint32_t>(in.signed_leb());
         return;
       case kSetFile:
         row_.file = in.unsigned_leb();

@@ -100,9 +100,13 @@ std::shared_ptr<const LinkedModule> load(std::span<const Container> group, uint3
   check_runnable(group, architecture, owner);
   return on_behalf_of(owner, [&] {
     std::vector<Unit> units;
+    uint64_t bytes = 0;
     for (const Container container : source_containers(group)) {
       auto unit = extract_ptx(container, architecture);
       if (!unit) unit = unit_in_machine_code(container, architecture);
+      if (unit && (bytes += unit->text.size()) > kMaxUnpackedBytes) {
+        throw InputError(fmt::format("its PTX is over the limit of {} bytes.", kMaxUnpackedBytes));
+      }
       if (unit && (group.size() == 1 || !is_device_runtime(*unit))) {
         units.push_back(std::move(*unit));
       }

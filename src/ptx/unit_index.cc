@@ -10,6 +10,7 @@
 #include "error/error.h"
 #include "ptx/bytes.h"
 #include "ptx/constant.h"
+#include "ptx/initialiser.h"
 #include "ptx/spelling.h"
 
 namespace wg::ptx {
@@ -129,6 +130,7 @@ class Indexer {
   void read_variables(Lexer& lexer, Linkage linkage, std::optional<size_t> inside) {
     for (Declaration& declaration : read_declarations(lexer)) {
       if (declaration.range) lexer.fail_at(declaration.position, "only registers come in ranges");
+      check_initialised(lexer, initialised_bytes_ += declaration.initial.size());
       index_.variables.push_back({std::move(declaration), linkage, inside});
     }
   }
@@ -201,6 +203,7 @@ class Indexer {
 
   Lexer lexer_;
   UnitIndex index_;
+  uint64_t initialised_bytes_ = 0;
   std::unordered_map<std::string_view, size_t> function_slots_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <regex>
 
@@ -12,6 +14,19 @@ namespace wg::report {
 namespace {
 
 constexpr size_t kLongestRegex = 4096;
+constexpr size_t kLongestUnrolled = 16384;
+
+// At least its length with each `x{n}` written out, as the matcher does it, or else too long.
+size_t unrolled_length(const std::string& regex) {
+  size_t length = regex.size();
+  for (size_t at = 0; length <= kLongestUnrolled && (at = regex.find('{', at)) != regex.npos;) {
+    char* end = nullptr;
+    size_t times = std::strtoul(&regex[++at], &end, 10);
+    if (*end == ',') times = std::max<size_t>(times, std::strtoul(end + 1, nullptr, 10));
+    length *= std::clamp<size_t>(times, 1, kLongestUnrolled);
+  }
+  return length;
+}
 
 std::string bare_name(std::string_view function) {
   std::string name = without_template_arguments(function);
@@ -57,7 +72,7 @@ Pattern file_pattern(std::string_view text) {
 }
 
 std::optional<Pattern> regex_pattern(const std::string& text, Extent extent) {
-  if (text.size() > kLongestRegex) return std::nullopt;
+  if (text.size() > kLongestRegex || unrolled_length(text) > kLongestUnrolled) return std::nullopt;
   std::regex regex;
   try {
     // The usual matcher recurses for each letter, and some patterns take it exponential time.

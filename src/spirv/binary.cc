@@ -14,6 +14,9 @@ namespace wg::spirv {
 namespace {
 
 constexpr size_t kHeaderWords = 5;
+constexpr size_t kMostWords = size_t{1} << 24;
+constexpr uint32_t kMostTypeDepth = 256;
+constexpr uint64_t kMostTypeParts = 1 << 16;
 
 template <auto kDestroy, typename Handle>
 auto owned(Handle* handle) {
@@ -57,6 +60,7 @@ void refuse(std::string_view what) {
 void refuse(const Statement& statement) { refuse(fmt::format("`{}`", statement.text)); }
 
 Binary::Binary(std::vector<uint32_t> words) : words_(std::move(words)) {
+  if (words_.size() > kMostWords) refuse("more than 64 MiB of SPIR-V");
   split();
   // Compilers get debug information wrong, and drivers do not read it. So it is not validated, and
   // whoever reads it has to take care.
@@ -114,9 +118,26 @@ void Binary::note(const Statement& statement) {
       break;
     case spv::OpDecorationGroup:
       refuse("groups of decorations");
+    case spv::OpTypeArray:
+    case spv::OpTypeRuntimeArray:
+    case spv::OpTypeStruct:
+      return measure_type(statement);
     default:
       break;
   }
+}
+
+// It comes before the validator, which walks through types without remembering them, as we do.
+void Binary::measure_type(const Statement& statement) {
+  TypeSize size;
+  for (const Id id : statement.operands) {
+    const auto found = type_sizes_.find(id);
+    const TypeSize inner = found != type_sizes_.end() ? found->second : TypeSize{};
+    size = {std::max(size.depth, inner.depth + 1), size.parts + inner.parts};
+  }
+  if (size.depth > kMostTypeDepth) refuse("types that nest more than 256 deep");
+  if (size.parts > kMostTypeParts) refuse("a type of more than 65,536 members");
+  type_sizes_[statement.result] = size;
 }
 
 void Binary::disassemble() {

@@ -56,12 +56,18 @@ class Binary {
  private:
   void split();
   void note(const Statement& statement);
+  void measure_type(const Statement& statement);
   void disassemble();
 
   std::vector<uint32_t> words_;
   std::string disassembly_;
   std::vector<Statement> statements_;
   std::map<Id, uint32_t> definitions_;
+  struct TypeSize {
+    uint32_t depth = 1;
+    uint64_t parts = 1;  // With each structure inside it written out.
+  };
+  std::map<Id, TypeSize> type_sizes_;
   std::map<std::pair<Id, uint32_t>, std::string_view> names_;
   std::map<std::tuple<Id, uint32_t, uint32_t>, uint32_t> decorations_;
 };

@@ -1,6 +1,7 @@
 #include "spirv/declarations.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "ir/alignment.h"
 
@@ -10,6 +11,7 @@ namespace {
 using Kind = Type::Kind;
 
 constexpr uint64_t kMostCounted = uint64_t{1} << 31;  // So that products do not wrap round.
+constexpr uint64_t kMostInConstants = uint64_t{1} << 24;
 
 }  // namespace
 
@@ -47,7 +49,7 @@ void Layout::for_each_scalar(uint64_t offset,
                              const std::function<void(const Type&, uint64_t)>& visit) const {
   if (type->scalars > Declarations::kMostScalars) refuse("a value of more than 65,536 numbers");
   if (type->is_scalar()) return visit(*type, offset);
-  for (uint32_t index = 0; index < type->count; ++index) {
+  for (uint32_t index = 0; index < type->count && type->scalars != 0; ++index) {
     part(index).for_each_scalar(offset + offset_of(index), visit);
   }
 }
@@ -56,6 +58,7 @@ std::pair<const Type*, uint64_t> Type::find(std::span<const uint32_t> indices) c
   const Type* at = this;
   uint64_t before = 0;
   for (const uint32_t index : indices) {
+    if (index >= at->count) throw std::out_of_range("a part of a type");
     if (at->members.empty()) before += index * at->element->scalars;
     for (uint32_t member = 0; member < index && !at->members.empty(); ++member) {
       before += at->members[member].layout.type->scalars;
@@ -67,6 +70,7 @@ std::pair<const Type*, uint64_t> Type::find(std::span<const uint32_t> indices) c
 
 Declarations::Declarations(const Binary& binary, std::span<const wire::Specialisation> constants)
     : binary_(binary) {
+  uint64_t in_constants = 0;
   for (const Statement& statement : binary.statements()) {
     if (statement.opcode == spv::OpFunction) break;
     if (statement.opcode == spv::OpTypeForwardPointer) {
@@ -77,6 +81,8 @@ Declarations::Declarations(const Binary& binary, std::span<const wire::Specialis
     } else if (statement.opcode == spv::OpUndef || (statement.opcode >= spv::OpConstantTrue &&
                                                     statement.opcode <= spv::OpSpecConstantOp)) {
       add_constant(statement, constants);
+      if (const Constant* added = constant(statement.result)) in_constants += added->size();
+      if (in_constants > kMostInConstants) refuse("more than 16 million numbers in constants");
     }
   }
 }

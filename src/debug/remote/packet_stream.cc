@@ -22,6 +22,7 @@ std::string expand_runs(std::string_view text) {
     } else {
       expanded += text[at];
     }
+    if (expanded.size() > PacketStream::kMaxPacketBytes) throw ConnectionClosed();
   }
   return expanded;
 }

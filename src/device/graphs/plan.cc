@@ -1,10 +1,14 @@
 #include "device/graphs/plan.h"
 
+#include <driver_types.h>
+
 #include <algorithm>
 #include <utility>
 
 namespace wg::device {
 namespace {
+
+constexpr uint32_t kMostDepth = 1024;
 
 void expect(bool holds) {
   if (!holds) throw wire::Malformed("a graph that refers to what it lacks");
@@ -34,10 +38,13 @@ GraphPlan::Body cut_into_branches(const wire::GraphBody& sent) {
   return body;
 }
 
-void survey(GraphPlan& plan, uint32_t index) {
+void survey(GraphPlan& plan, uint32_t index, uint32_t depth, std::vector<bool>& is_held) {
+  wire::require(depth <= kMostDepth, cudaErrorNotSupported, "graphs nest more than ", kMostDepth,
+                " deep");
   const auto descend = [&](uint32_t inner) {
-    expect(inner > index && inner < plan.bodies.size());
-    survey(plan, inner);
+    expect(inner > index && inner < plan.bodies.size() && !is_held[inner]);
+    is_held[inner] = true;
+    survey(plan, inner, depth + 1, is_held);
   };
   for (const GraphPlan::Step& step : plan.bodies[index].steps) {
     std::visit(
@@ -66,7 +73,8 @@ GraphPlan::GraphPlan(const wire::SetGraph& request)
     Body& body = bodies.emplace_back(cut_into_branches(sent));
     body.first_number = std::exchange(next_number, next_number + body.branches - 1);
   }
-  survey(*this, 0);
+  std::vector<bool> is_held(bodies.size());
+  survey(*this, 0, 1, is_held);
 }
 
 }  // namespace wg::device

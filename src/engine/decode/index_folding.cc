@@ -70,6 +70,9 @@ class IndexFolder {
       return std::nullopt;
     }
     const std::vector<ir::Operand>& sources = instruction.sources;
+    const bool is_unary =
+        instruction.opcode == Opcode::Convert || instruction.opcode == Opcode::Move;
+    if (sources.size() != (is_unary ? 1 : 2)) return std::nullopt;
     if (instruction.opcode == Opcode::Multiply && instruction.mode == ir::Mode::Wide) {
       const uint64_t factor = draft_.constant(sources[1]).value_or(0);
       if (!std::has_single_bit(factor)) return std::nullopt;

@@ -11,6 +11,7 @@ namespace {
 using Type = Value::Type;
 
 constexpr size_t kMostDepth = 32;
+constexpr size_t kMostHeld = size_t{1} << 22;  // Values inside one that is handed over whole.
 constexpr size_t kMostFaultLength = 160;
 
 // nlohmann's SAX interface.
@@ -76,6 +77,10 @@ class Scanner {
   bool deliver(Value&& value) {
     if (opened_ == path_.size()) {
       consumer_.take(path_, value);
+      held_ = 0;
+    } else if (++held_ > kMostHeld) {
+      fault = "one entry holds more than " + std::to_string(kMostHeld) + " values";
+      return false;
     } else {
       path_.back().items.push_back(std::move(value));
     }
@@ -85,6 +90,7 @@ class Scanner {
   Consumer& consumer_;
   std::vector<Value> path_;
   size_t opened_ = 0;  // So many of the path's outermost values are handed over item by item.
+  size_t held_ = 0;
   std::string key_;
 };
 

@@ -11,6 +11,9 @@ namespace {
 
 using ir::Operand;
 
+// A `brx.idx` or a `ret` may stand for many more than its text has.
+constexpr uint64_t kMaxOperands = uint64_t{1} << 24;
+
 constexpr Spelling<uint32_t> kComponents[] = {{".x", 0}, {".y", 1}, {".z", 2}, {".w", 3},
                                               {".r", 0}, {".g", 1}, {".b", 2}, {".a", 3}};
 
@@ -154,6 +157,14 @@ Operand Builder::address(const Term& term) {
 Operand Builder::carry() {
   if (carry_.is_none()) carry_ = scopes_.add_register("CC.CF", ir::Type::Pred);
   return carry_;
+}
+
+void Builder::emit(ir::Instruction instruction) {
+  operands_ += instruction.results.size() + instruction.sources.size();
+  if (operands_ > kMaxOperands) {
+    lexer_.fail(fmt::format("a function has more than {} operands", kMaxOperands));
+  }
+  function_.body.push_back(std::move(instruction));
 }
 
 void Builder::emit(ir::Opcode opcode, ir::Type type, Operands results, Operands sources) {

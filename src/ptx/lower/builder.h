@@ -62,7 +62,7 @@ class Builder {
   // The condition code of add.cc and its kin.
   ir::Operand carry();
 
-  void emit(ir::Instruction instruction) { function_.body.push_back(std::move(instruction)); }
+  void emit(ir::Instruction instruction);
   void emit(ir::Opcode opcode, ir::Type type, Operands results, Operands sources);
   // Into a new temporary of `type`.
   ir::Operand compute(ir::Opcode opcode, ir::Type type, Operands sources);
@@ -84,6 +84,7 @@ class Builder {
   const SymbolTable& unit_symbols_;
   Scopes scopes_;
   ir::Operand carry_;
+  uint64_t operands_ = 0;  // Of all instructions so far.
 };
 
 }  // namespace wg::ptx

@@ -14,6 +14,8 @@ namespace {
 // Calls pass small values as whole words.
 constexpr uint32_t kParameterUnit = 4;
 constexpr size_t kMaxIndexDigits = 8;
+// The engine counts the bytes of their rows in 32 bits.
+constexpr size_t kMaxRegisters = size_t{1} << 22;
 
 }  // namespace
 
@@ -91,6 +93,9 @@ Symbol Scopes::add_registers(std::string_view name, const Registers& registers, 
 }
 
 ir::Operand Scopes::add_register(std::string name, ir::Type type) {
+  if (function_.registers.size() == kMaxRegisters) {
+    lexer_.fail(fmt::format("a function uses more than {} registers", kMaxRegisters));
+  }
   function_.registers.push_back({std::move(name), type});
   return ir::Operand::reg(function_.registers.size() - 1);
 }

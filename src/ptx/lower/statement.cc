@@ -42,7 +42,7 @@ Term read_scalar(Lexer& lexer) {
 
 Term read_list(Lexer& lexer, Term::Kind kind, std::string_view close) {
   Term list{.kind = kind};
-  if (lexer.accept(close)) return list;
+  if (kind == Term::Kind::Group && lexer.accept(close)) return list;
   do {
     list.items.push_back(read_scalar(lexer));
   } while (lexer.accept(","));

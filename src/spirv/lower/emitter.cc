@@ -12,6 +12,7 @@ using ir::Opcode;
 using ir::Operand;
 
 constexpr size_t kMostInstructions = 1 << 20;
+constexpr size_t kMostRegisters = 1 << 22;
 
 ir::Type untyped(ir::Type type) {
   return type == ir::Type::Pred ? type : ir::bits_of(type) == 64 ? ir::Type::B64 : ir::Type::B32;
@@ -73,6 +74,7 @@ Num Emitter::compute(ir::Instruction instruction, ir::Type result) {
 }
 
 Num Emitter::new_register(ir::Type type) {
+  if (function_.registers.size() == kMostRegisters) refuse("more than four million registers");
   function_.registers.push_back({"", type});
   return {this, Operand::reg(function_.registers.size() - 1), type};
 }

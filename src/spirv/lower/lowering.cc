@@ -12,6 +12,9 @@ namespace {
 
 using Kind = Type::Kind;
 
+// Copying a large value takes memory but no instruction.
+constexpr uint64_t kMostDefinedScalars = 1 << 23;
+
 const Statement& find_entry_point(const Binary& binary, const wire::ShaderSource& source) {
   const uint32_t model = source.stage == wire::Stage::Vertex     ? spv::ExecutionModelVertex
                          : source.stage == wire::Stage::Fragment ? spv::ExecutionModelFragment
@@ -176,6 +179,8 @@ void Lowering::define(const Statement& statement, Value value) {
     one = one.code != nullptr ? one.as(held_as(type)) : code_.number(one.literal, held_as(type));
   });
   value.resize(at);
+  if ((defined_scalars_ += at) > kMostDefinedScalars)
+    refuse("over 8 million numbers, once inlined");
   values_[statement.result] = std::move(value);
   pointers_.erase(statement.result);
 }

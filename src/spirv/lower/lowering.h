@@ -181,6 +181,7 @@ class Lowering {
 
   Call* call_ = nullptr;
   std::map<Id, Value> values_;
+  uint64_t defined_scalars_ = 0;
   std::map<Id, Pointer> pointers_;
   std::map<Id, std::string> image_names_;
   std::map<const SourceFile*, std::string_view> paths_;
