@@ -29,3 +29,7 @@ include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
+
+if(WARPGLASS_SANITIZER)
+  include(cmake/Sanitizers.cmake)
+endif()

@@ -1,0 +1,8 @@
+// The sanitizers' settings are built in, so that they hold whatever a test does to the environment.
+
+#define WG_COMMON \
+  "log_path='" WARPGLASS_REPORTS "/report':log_exe_name=1:allocator_may_return_null=1"
+
+extern "C" const char* __asan_default_options() { return WG_COMMON; }
+extern "C" const char* __ubsan_default_options() { return WG_COMMON ":print_stacktrace=1"; }
+extern "C" const char* __tsan_default_options() { return WG_COMMON ":atexit_sleep_ms=0"; }
