@@ -2,11 +2,16 @@
 
 #include <cuda_occupancy.h>
 
+#include <algorithm>
+
 #include "engine/geometry.h"
 #include "error/error.h"
 
 namespace wg::device {
 namespace {
+
+// Of threads or registers. NVIDIA's arithmetic overflows on far more.
+constexpr int kTooMany = 2 * engine::kMaxBlockThreads;
 
 cudaOccDeviceProp occupancy_properties(const Architecture& architecture) {
   cudaOccDeviceProp properties;
@@ -39,7 +44,8 @@ std::optional<Occupancy> occupancy(const Architecture& architecture, const Block
   const cudaOccDeviceProp properties = occupancy_properties(architecture);
   cudaOccFuncAttributes function;
   function.maxThreadsPerBlock = engine::kMaxBlockThreads;
-  function.numRegs = static_cast<int>(needs.registers.value_or(kAssumedRegisters));
+  function.numRegs =
+      std::min(static_cast<int>(needs.registers.value_or(kAssumedRegisters)), kTooMany);
   function.sharedSizeBytes = needs.static_shared;
   function.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
   function.maxDynamicSharedSizeBytes = needs.dynamic_shared;
@@ -48,7 +54,7 @@ std::optional<Occupancy> occupancy(const Architecture& architecture, const Block
   state.carveoutConfig = needs.shared_carveout;
   cudaOccResult result{};
   if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &properties, &function, &state,
-                                              static_cast<int>(needs.threads),
+                                              std::min(static_cast<int>(needs.threads), kTooMany),
                                               needs.dynamic_shared) != CUDA_OCC_SUCCESS) {
     return std::nullopt;
   }

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "error/error.h"
+#include "error/intended_races.h"
 
 namespace wg::device {
 
@@ -40,6 +41,7 @@ std::shared_ptr<std::byte> SharedFile::map(uint64_t offset, uint64_t size) const
   check_system(pages != MAP_FAILED, kAction);
   // Writing a core file would touch, and so allocate, every page.
   madvise(pages, lead + size, MADV_DONTDUMP);
+  allow_kernels_races(pages, lead + size);
   return {owner, static_cast<std::byte*>(pages) + lead};
 }
 

@@ -189,7 +189,7 @@ class ProcessTracer final : public device::Tracer {
   uint64_t number_of(wire::Handle stream) const {
     // A graph's nodes are shown in the stream that it was launched in.
     if (branches_.contains(stream)) stream = branches_.at(stream);
-    return wire::is_legacy(stream) ? 0 : streams_.at(stream);
+    return streams_.contains(stream) ? streams_.at(stream) : 0;
   }
 
   Index track_of(wire::Handle stream) {

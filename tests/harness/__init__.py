@@ -12,6 +12,7 @@ Run a file by hand with `/usr/bin/python3 -m pytest FILE`.
 
 from harness.compiler import CudaCompiler
 from harness.findings import Checked, Record, marked_lines, named_lines
+from harness.fixtures import is_sanitized
 from harness.processes import marked_processes, wait_until
 from harness.runner import Result, Warpglass
 
@@ -21,6 +22,7 @@ __all__ = [
     "Record",
     "Result",
     "Warpglass",
+    "is_sanitized",
     "marked_lines",
     "marked_processes",
     "named_lines",

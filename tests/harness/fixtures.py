@@ -25,6 +25,11 @@ def cmake_setting(build: Path, name: str) -> str:
     return found[1]
 
 
+def is_sanitized(config: pytest.Config) -> bool:
+    """Whether the build is of the preset `asan` or `tsan`."""
+    return "\nWARPGLASS_SANITIZER:" in (config.getoption("build_dir") / "CMakeCache.txt").read_text()
+
+
 @pytest.fixture(scope="session")
 def compile_cuda(pytestconfig: pytest.Config) -> CudaCompiler:
     build: Path = pytestconfig.getoption("build_dir").resolve()

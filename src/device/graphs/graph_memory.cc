@@ -82,6 +82,7 @@ void GraphMemory::enqueue(wire::Handle stream, Entry& entry, std::function<void(
 }
 
 void GraphMemory::allocate_in(wire::Handle stream, Address address) {
+  if (!starts_at(address)) refuse_free(address);
   Entry& entry = books_.at(address);
   auto& [allocated, held, peaks] = footprints_.at(entry.device);
   if (!std::exchange(entry.is_allocated, true)) allocated += entry.size;

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "engine/fault.h"
+#include "error/intended_races.h"
 #include "ir/alignment.h"
 
 namespace wg::device {
@@ -93,6 +94,7 @@ bool DeviceHeap::map_bytes() {
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) return false;
   bytes_ = static_cast<std::byte*>(mapped);
+  allow_kernels_races(bytes_, limit_);
   add_gap({0, limit_});
   return true;
 }

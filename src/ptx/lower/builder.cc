@@ -139,6 +139,7 @@ Location Builder::location(const Term& term) {
   require(term.kind == Term::Kind::Address && term.items.empty());
   const auto offset = static_cast<int64_t>(term.constant.bits);
   if (term.name.empty()) return {Operand::immediate(offset)};
+  require(offset > INT64_MIN / 2 && offset < INT64_MAX / 2);  // More may be added to it.
   return {source({.name = term.name, .component = term.component}, ir::Type::None), offset};
 }
 
