@@ -28,6 +28,7 @@ endif()
 set(reports ${PROJECT_BINARY_DIR}/sanitizer-reports)
 file(MAKE_DIRECTORY ${reports})
 file(GLOB shared CONFIGURE_DEPENDS src/ir/*.cc src/wire/*.cc)
+list(FILTER shared EXCLUDE REGEX error_texts)
 add_library(wg_sanitized OBJECT cmake/sanitizer_settings.cc ${shared})
 target_link_libraries(wg_sanitized PRIVATE wg_ir wg_wire)
 set_source_files_properties(cmake/sanitizer_settings.cc PROPERTIES

@@ -156,6 +156,7 @@ void Lowering::add_interface_variable(const Statement& statement) {
 // Each vector or scalar takes a location. The scalars of a built-in variable are its components.
 void Lowering::link(const Layout& layout, Link next, uint32_t& location, std::vector<Link>& into) {
   const Type& type = *layout.type;
+  if (type.scalars == 0) return;
   const bool is_located = next.varying.meaning == Meaning::Located;
   if (type.is_scalar() || type.kind == Type::Kind::Vector || !is_located) {
     if (is_located) next.varying.location = location++;
