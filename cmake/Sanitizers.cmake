@@ -9,7 +9,7 @@ endif()
 set(guests fmt_once wg_error wg_ir wg_wire wg_nvtx wg_client wg_entry_points wg_vulkan list_errors
            thin_runtime stand_in_actor vulkan_scene)
 # Only these are worth the time that it takes to optimise them.
-set(optimised wg_ptx wg_engine wg_check wg_prof)
+set(optimised wg_ptx wg_engine)
 # These tell libFuzzer which of their branches an input takes.
 set(fuzzed wg_ptx wg_spirv wg_report wg_profile wg_device wg_forward wg_instrument wg_debug
            wg_sanitized)
@@ -40,6 +40,9 @@ set(CTEST_CUSTOM_PRE_TEST "find '@reports@' -type f -delete")
 set(CTEST_CUSTOM_POST_TEST "sh -c \"! grep -rh '' '@reports@'\"")
 ]])
 
+# Clang leaves out the inline functions that only a function with target_clones calls.
+target_compile_options(wg_prof PRIVATE "-Dtarget_clones(...)=noinline")
+
 function(sanitize_folder folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
@@ -60,7 +63,7 @@ function(sanitize_folder folder)
     endif()
     if(type STREQUAL EXECUTABLE)
       target_link_options(${target} PRIVATE ${sanitize})
-      target_link_libraries(${target} PRIVATE wg_sanitized)
+      target_link_libraries(${target} PRIVATE wg_sanitized -l:libatomic.a)
     endif()
   endforeach()
   get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)

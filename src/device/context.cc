@@ -123,7 +123,10 @@ void Context::answer(Request request, Ticket ticket) {
       kIsOneOf<Request, wire::Hello> != (architecture_ == nullptr)) {
     throw wire::Malformed("a request out of turn");
   }
-  if (!kServedAfterFault<Request>) wire::require_no(sticky_error_);
+  if (!kServedAfterFault<Request>) {
+    wire::require_no(sticky_error_);
+    require(!device_ids_.empty(), cudaErrorNoDevice);
+  }
 
   if constexpr (requires { handle(request, ticket); }) {
     handle(request, ticket);

@@ -30,6 +30,7 @@ template <typename T>
 
 // Null if it is not there. On megabytes of text it is many times faster than string_view::find.
 [[nodiscard]] inline const char* search(std::string_view text, std::string_view word) {
+  if (text.empty()) return nullptr;
   return static_cast<const char*>(memmem(text.data(), text.size(), word.data(), word.size()));
 }
 

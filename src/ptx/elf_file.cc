@@ -29,6 +29,7 @@ ElfFile::ElfFile(Bytes file) {
   const Bytes table =
       slice(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), "the table of sections");
   if (table.empty() && header.e_shoff == 0) return;
+  if (header.e_shoff % alignof(Elf64_Shdr) != 0) fail_damaged("the table of sections is misplaced");
 
   elf_version(EV_CURRENT);
   // It only reads: no function here asks it to convert or change anything.

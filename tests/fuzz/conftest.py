@@ -16,7 +16,7 @@ def folder(pytestconfig):
 
 @pytest.fixture(scope="session")
 def replay(folder, pytestconfig):
-    """Gives files to a target, and returns what became of each. A sanitizer leaves no room for caps."""
+    """Gives files to a target, and returns what became of each. Sanitizers get no caps."""
 
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))

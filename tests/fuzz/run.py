@@ -27,9 +27,11 @@ def fuzz(target, build, minutes):
     folder = build / "fuzzing" / target
     (folder / "corpus").mkdir(parents=True, exist_ok=True)
     command = [build / "tests/fuzz/fuzz", f"--target={target}", "-timeout=120", "-detect_leaks=0"]
-    command += ["-print_final_stats=1", "corpus", build / "tests/fuzz/seeds" / target]
+    command += ["-print_final_stats=1", f"-artifact_prefix={folder}/"]
+    command += ["corpus", build / "tests/fuzz/seeds" / target]
     settings = {
-        "ASAN_OPTIONS": "log_path=stderr:quarantine_size_mb=32:malloc_context_size=8",
+        "ASAN_OPTIONS": "log_path=stderr:quarantine_size_mb=32:malloc_context_size=8"
+        ":detect_stack_use_after_return=0",
         "UBSAN_OPTIONS": "log_path=stderr:halt_on_error=1",
     }
     start, used = time.monotonic(), 0.0

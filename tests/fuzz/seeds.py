@@ -1,4 +1,4 @@
-"""seeds.py FOLDER NVCC TABLE_PTX [--all]: makes each fuzz target's seeds from the other tests' files.
+"""seeds.py FOLDER NVCC TABLE_PTX [--all]: makes each target's seeds from the other tests' files.
 
 They go into FOLDER/TARGET, and what targets share into FOLDER/shared. --all adds those that take
 long to compile.
@@ -40,8 +40,10 @@ def made_by(*command):
         return output.read_bytes()
 
 
-def ptx_of(source, *flags):
-    text = made_by(NVCC, "-w", "-std=c++20", "-arch=sm_90", "-ptx", TESTS / source, *flags).decode()
+def ptx_of(source, *flags, arch="sm_90"):
+    text = made_by(
+        NVCC, "-w", "-std=c++20", f"-arch={arch}", "-ptx", TESTS / source, *flags
+    ).decode()
     return re.sub(r"\n\s*\n", "\n", re.sub(r"(?m)(^|\s)//.*", "", text))
 
 
@@ -108,13 +110,16 @@ def device_code():
         return
 
     for source in ("textures/samples", "clusters/clusters", "clusters/tensors", "services/calls"):
-        add_kernels(ptx_of(source + ".cu"), seen)
+        add_kernels(ptx_of(source + ".cu", arch="sm_90a"), seen)
     for source in ("../lessons/5-barrier/shares.cu", "../examples/mandelbrot.cu"):
         add("ptx", ptx_of(source, "-lineinfo"))
     for source in (CALLEE, "ui/actor.cu", "debug/programs/features.cu"):
         add_dwarf(ptx_of(source, "-G"))
     host = ["-arch=sm_90", "-Xcompiler=-fPIC", CALLEE]
-    add("fat_binary", made_by(NVCC, "-shared", "-cudart=none", "-Xlinker=-s,-znoseparate-code", *host))
+    add(
+        "fat_binary",
+        made_by(NVCC, "-shared", "-cudart=none", "-Xlinker=-s,-znoseparate-code", *host),
+    )
     member = add("fat_binary", made_by(NVCC, "-rdc=true", "-c", *host))
     subprocess.run(["ar", "rc", FOLDER / "fat_binary/archive", member], check=True)
 

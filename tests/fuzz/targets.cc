@@ -21,8 +21,7 @@ const Target& prepare_target(std::string_view name) {
       {"dwarf", fuzz_dwarf, Grain::BytesAfterText},    {"spirv", fuzz_spirv, Grain::Statements},
       {"gdb_packets", fuzz_gdb_packets, Grain::Words}, {"messages", fuzz_messages, Grain::Words},
       {"saved_files", fuzz_saved_files, Grain::Words}};
-  unsetenv("HOME");
-  unsetenv("XDG_CACHE_HOME");
+  setenv("XDG_CACHE_HOME", "/dev/null", 1);
   for (const Target& target : kTargets) {
     if (target.name == name) return target;
   }

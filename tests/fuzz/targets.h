@@ -30,8 +30,7 @@ struct Target {
   Grain grain;
 };
 
-// Also takes from the environment the places where a target could leave files. Exits if there is no
-// such target.
+// Also leaves the process without a cache to write files to. Exits if there is no such target.
 [[nodiscard]] const Target& prepare_target(std::string_view name);
 
 // A file that seeds.py has made for targets to share. Empty if there is none.

@@ -27,7 +27,9 @@ def cmake_setting(build: Path, name: str) -> str:
 
 def is_sanitized(config: pytest.Config) -> bool:
     """Whether the build is of the preset `asan` or `tsan`."""
-    return "\nWARPGLASS_SANITIZER:" in (config.getoption("build_dir") / "CMakeCache.txt").read_text()
+    return (
+        "\nWARPGLASS_SANITIZER:" in (config.getoption("build_dir") / "CMakeCache.txt").read_text()
+    )
 
 
 @pytest.fixture(scope="session")
