@@ -107,7 +107,7 @@ def test_lines_are_rectangles_and_outlines_are_lines(scene):
     )
     for variant in variants:
         scene.add("pass", colours="c", depth="d")
-        scene.add("draw", **shapes, **variant, depth=LESS)
+        scene.add("draw", **shapes, **variant, depth=LESS if "topology" in variant else ALWAYS)
         scene.add("end")
     assert_alike(scene, 2 * len(variants))
 

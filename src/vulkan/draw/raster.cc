@@ -252,7 +252,8 @@ void Raster::add_triangle(const std::array<ClipPoint, 3>& corners,
                                            : bias;
   }
   if (raster.polygonMode == VK_POLYGON_MODE_FILL) return fill(surface, polygon);
-  for (size_t i = 0; i < corners.size(); ++i) {
+  // Vulkan gives the edges no order. This is Mesa's.
+  for (const size_t i : {2, 0, 1}) {
     if (raster.polygonMode == VK_POLYGON_MODE_POINT) {
       fill_point(surface, corners[i], sizes[i]);
     } else if (const auto edge = clip({corners[i], corners[(i + 1) % 3]}, false);
