@@ -107,6 +107,11 @@ void explain_landing(const LaunchScene& launch, const Stray& stray, const Neighb
   }
 }
 
+bool takes_reference(const engine::Kernel& kernel) {
+  const std::string signature = ir::demangle(kernel.entry().name);
+  return signature.find("&,") != std::string::npos || signature.ends_with("&)");
+}
+
 // In items of the access's size, if the object is a whole number of those.
 std::optional<report::Element> element_of(const Fault::Access& access) {
   const MemoryObject& object = *access.nearest;
@@ -148,6 +153,11 @@ report::Finding describe_strays(const LaunchScene& launch, const StrayGroup& gro
     finding.element = element_of(access);
     explain_landing(launch, stray, neighbours, finding);
     explain_dynamic_size(launch, group, finding);
+  }
+  if (finding.kind == report::Kind::HostPointer && takes_reference(launch.launch.kernel())) {
+    finding.notes.emplace_back(
+        "the kernel has a reference parameter, which passes an address on the host; take it by "
+        "value");
   }
   if (group.ended_launch) {
     finding.notes.emplace_back("its block kept making bad accesses, so the launch was ended");
