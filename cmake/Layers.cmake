@@ -4,7 +4,7 @@ option(WARPGLASS_BATCHES "Compile a folder's sources together, which takes a thi
 #
 # Makes one translation unit of up to ten sources of a folder, so names that are private to a file
 # have to differ within its folder. A source that sets macros or has flags of its own stays alone.
-# scripts/tidy.py reads each source alone, and so finds an #include that only a neighbour has.
+# A build with WARPGLASS_BATCHES off finds an #include that only a neighbour has.
 function(warpglass_compile_in_batches target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${WARPGLASS_BATCHES} UNITY_BUILD_MODE GROUP)
   # GCC takes the sources of a batch for headers, in which private types would be a fault.

@@ -1,4 +1,4 @@
-"""Runs clang-tidy, in parallel, on each source file that has changed since it last passed.
+"""Runs clang-tidy, in parallel, on each source or batch that has changed since it last passed.
 
 A file has changed when it, a header that it includes, its compiler flags, .clang-tidy or clang-tidy
 has. Passes are remembered by content in the user's cache folder. A new machine remembers none, and
@@ -31,7 +31,13 @@ RECENT_SECONDS = 24 * 3600
 class Unit:
     source: Path
     flags: list[str]
-    inputs: list[str]  # It, and the headers of its batch; none if it has not been built.
+    inputs: list[str]  # As the compiler last reported them; none if it has not been built.
+
+    def members(self) -> list[Path]:
+        """The sources of a batch (see cmake/Layers.cmake), which are checked together."""
+        if self.source.parent.name != "Unity":
+            return [self.source]
+        return [Path(name) for name in re.findall(r'#include "(.*)"', self.source.read_text())]
 
 
 def output_of(*command: str | Path) -> str:
@@ -52,13 +58,6 @@ def matters_to_parsing(flag: str) -> bool:
     return not flag.startswith(("-W", "-f")) or flag in ("-fPIC", "-fno-exceptions", "-fno-rtti")
 
 
-def sources_in(file: Path) -> list[Path]:
-    """The members of a batch are checked one by one, so that each has to include what it uses."""
-    if file.parent.name != "Unity":
-        return [file]
-    return [Path(name) for name in re.findall(r'#include "(.*)"', file.read_text())]
-
-
 def read_units() -> list[Unit]:
     inputs = inputs_by_object()
     units = []
@@ -66,11 +65,8 @@ def read_units() -> list[Unit]:
         words = shlex.split(entry["command"])
         end = words.index("-o")
         flags = [flag for flag in words[1:end] if matters_to_parsing(flag)]
-        files = inputs.get(words[end + 1], [])
-        headers = [file for file in files if not file.endswith((".cc", ".cxx"))]
-        for source in sources_in(Path(entry["file"])):
-            units.append(Unit(source, flags, [str(source), *headers] if files else []))
-    return [unit for unit in units if not unit.source.is_relative_to(BUILD)]
+        units.append(Unit(Path(entry["file"]), flags, inputs.get(words[end + 1], [])))
+    return [unit for unit in units if not unit.members()[0].is_relative_to(BUILD)]
 
 
 def recent_among(units: list[Unit]) -> list[Unit]:
@@ -86,23 +82,12 @@ def recent_among(units: list[Unit]) -> list[Unit]:
     if ROOT / ".clang-tidy" in left:
         return units
     recent = []
-    for unit in sorted(units, key=lambda unit: unit.source not in left):
-        files = {unit.source, *includes_of(unit.source, unit.inputs)}
+    for unit in sorted(units, key=lambda unit: left.isdisjoint(unit.members())):
+        files = {unit.source, *map(real_path, unit.inputs)}
         if files & left:
             recent.append(unit)
             left -= files
     return recent
-
-
-def includes_of(source: Path, headers: list[str]) -> set[Path]:
-    """Those of `headers` that `source` itself includes, directly or through one another."""
-    found, waiting = set(), [source]
-    while waiting:
-        names = tuple(re.findall(r'#include "(.*)"', waiting.pop().read_text()))
-        reached = {real_path(header) for header in headers if header.endswith(names)} - found
-        found |= reached
-        waiting += reached
-    return found
 
 
 @functools.cache
@@ -145,13 +130,17 @@ def main() -> int:
         if mark.stat().st_mtime < time.time() - PASS_LIFE_SECONDS:
             mark.unlink()
     version = output_of("clang-tidy", "--version")
-    units = [unit for unit in read_units() if any(map(unit.source.is_relative_to, paths))]
+    units = [
+        unit
+        for unit in read_units()
+        if any(file.is_relative_to(path) for file in unit.members() for path in paths)
+    ]
     if args.recent:
         units = recent_among(units)
     marked = [(unit, pass_mark(unit, version)) for unit in units]
     changed = [(unit, mark) for unit, mark in marked if not mark.exists()]
     changed.sort(key=lambda pair: len(pair[0].inputs), reverse=True)  # The slowest first.
-    print(f"clang-tidy: checking {len(changed)} of {len(units)} files", flush=True)
+    print(f"clang-tidy: checking {len(changed)} of {len(units)} files and batches", flush=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = list(pool.map(lambda pair: check(*pair), changed))
     return 0 if all(passed) else 1
