@@ -16,7 +16,7 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 MOST_GROWTH = 12
-OPTIONS = {
+OPTIONS: dict[str, list[str]] = {
     "run": [],
     "check": ["--print-limit=0", "--json=out.json", "--sarif=out.sarif"],
     "prof": ["--json=out.json", "--html=out.html"],

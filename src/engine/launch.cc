@@ -109,7 +109,7 @@ Launch::Status Launch::run(WorkerPool& workers) {
 
   const bool interrupted = !state.watcher_takes_interrupts && take_interrupt();
   if (state.first_fault() != nullptr) return Status::Failed;
-  bool finished = state.coordination.next_block >= config().clusters();
+  bool finished = state.coordination.has_handed_out(config().clusters());
   bool paused = interrupted;
   for (const auto& worker : state.workers) {
     finished &= worker->is_drained();

@@ -20,6 +20,7 @@ constexpr size_t kSeededResidentBlocks = 4;
 constexpr uint64_t kMostBlocksAtOnce = 256;
 constexpr uint64_t kClaimsPerWorker = 16;
 constexpr uint64_t kClaimsPerOwner = 3;
+constexpr uint64_t kClaimsPerRange = 4;
 constexpr uint64_t kFewestOwnBlocks = 8;
 
 bool may_wait_for_other_blocks(const Op& op) {
@@ -42,7 +43,7 @@ uint64_t bytes_in(const Block& block) {
 
 }  // namespace
 
-// A worker with one long stretch of blocks shares few lines of memory with the others, and meets
+// A worker with one long range of blocks shares few lines of memory with the others, and meets
 // the same ones in the next launch. Blocks that wait for their neighbours have to start in order.
 void share_out_blocks(const LaunchContext& launch, Coordination& coordination) {
   const uint64_t half = launch.config.clusters() / coordination.workers / 2;
@@ -50,8 +51,17 @@ void share_out_blocks(const LaunchContext& launch, Coordination& coordination) {
       std::ranges::any_of(launch.entry->ops, may_wait_for_other_blocks)) {
     return;
   }
-  coordination.own_blocks = half;
+  coordination.own_ranges = std::vector<BlockRange>(coordination.workers);
+  for (uint64_t first = 0; BlockRange & range : coordination.own_ranges) {
+    range.next = first;
+    range.end = first += half;
+  }
   coordination.next_block = half * coordination.workers;
+}
+
+bool Coordination::has_handed_out(uint64_t clusters) const {
+  const auto is_taken = [](const BlockRange& range) { return range.next >= range.end; };
+  return next_block >= clusters && std::ranges::all_of(own_ranges, is_taken);
 }
 
 Worker::Worker(const LaunchContext& launch, Coordination& coordination, uint32_t index)
@@ -59,8 +69,7 @@ Worker::Worker(const LaunchContext& launch, Coordination& coordination, uint32_t
                launch.config.seed * 65537 + launch.config.id * 257 + index),
       launch_(launch),
       coordination_(coordination),
-      next_(index * coordination.own_blocks),
-      end_(next_ + coordination.own_blocks) {}
+      index_(index) {}
 
 void Worker::run() {
   executor.forget_objects();
@@ -182,15 +191,28 @@ bool Worker::start_next() {
 
 bool Worker::claim() {
   const uint64_t blocks = launch_.config.clusters();
-  const uint64_t taken = coordination_.next_block.load(std::memory_order_relaxed);
-  if (taken >= blocks) return false;
-  const uint64_t claims = coordination_.own_blocks == 0 ? kClaimsPerWorker : kClaimsPerOwner;
-  const uint64_t count = std::clamp<uint64_t>((blocks - taken) / (coordination_.workers * claims),
-                                              1, kMostBlocksAtOnce);
-  const uint64_t first = coordination_.next_block.fetch_add(count);
-  if (first >= blocks) return false;
+  const uint64_t workers = coordination_.workers;
+  std::vector<BlockRange>& own_ranges = coordination_.own_ranges;
+  if (own_ranges.empty()) {
+    return claim_from(coordination_.next_block, blocks, workers * kClaimsPerWorker);
+  }
+  const auto from_range = [&](BlockRange& range) {
+    return claim_from(range.next, range.end, kClaimsPerRange);
+  };
+  return from_range(own_ranges[index_]) ||
+         claim_from(coordination_.next_block, blocks, workers * kClaimsPerOwner) ||
+         std::ranges::any_of(own_ranges, from_range);
+}
+
+// Takes one of that many parts of what is left.
+bool Worker::claim_from(std::atomic<uint64_t>& next, uint64_t end, uint64_t parts) {
+  const uint64_t taken = next.load(std::memory_order_relaxed);
+  if (taken >= end) return false;
+  const uint64_t count = std::clamp<uint64_t>((end - taken) / parts, 1, kMostBlocksAtOnce);
+  const uint64_t first = next.fetch_add(count);
+  if (first >= end) return false;
   next_ = first;
-  end_ = std::min(first + count, blocks);
+  end_ = std::min(first + count, end);
   return true;
 }
 

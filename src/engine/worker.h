@@ -14,14 +14,23 @@
 
 namespace wg::engine {
 
+// Neighbouring blocks that one worker takes first, and the others only when nothing else is left.
+struct alignas(64) BlockRange {
+  std::atomic<uint64_t> next = 0;
+  uint64_t end = 0;
+};
+
 // What the workers of a launch share. Each has a cache line of its own.
 struct Coordination {
+  [[nodiscard]] bool has_handed_out(uint64_t clusters) const;
+
   alignas(64) std::atomic<uint64_t> next_block = 0;
   alignas(64) std::atomic<bool> stop = false;
   alignas(64) std::atomic<uint32_t> extra_blocks = 0;  // Resident ones past each worker's first.
   std::atomic<uint32_t> idle_workers = 0;              // Those that are stalled or have finished.
   uint32_t workers = 1;
-  uint64_t own_blocks = 0;  // How many each worker is given at the start.
+  std::vector<BlockRange>
+      own_ranges;  // One for each worker, or none. next_block starts after them.
 };
 
 // Call before the workers are made.
@@ -74,6 +83,7 @@ class alignas(64) Worker {
   void start(uint64_t cluster);
   void seat(uint64_t rank);
   bool claim();
+  bool claim_from(std::atomic<uint64_t>& next, uint64_t end, uint64_t parts);
   void start_more();
   void note_idle_round();
   void set_idle(bool idle);
@@ -81,6 +91,7 @@ class alignas(64) Worker {
 
   const LaunchContext& launch_;
   Coordination& coordination_;
+  uint32_t index_;
   uint64_t next_ = 0;  // The clusters that it has taken and not started.
   uint64_t end_ = 0;
   std::vector<std::unique_ptr<Block>> resident_;

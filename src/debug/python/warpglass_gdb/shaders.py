@@ -54,7 +54,8 @@ def _send() -> None:
 
 def choose_only(wanted: dict[str, list[int]]) -> None:
     """For the workbench. It prints nothing, and does not move the focus."""
-    for choice in ({}, wanted):  # With no pixel, the stub drops its history.
+    nothing: dict[str, list[int]] = {}
+    for choice in (nothing, wanted):  # With no pixel, the stub drops its history.
         _chosen.clear()
         _chosen.update(choice)
         _send()
