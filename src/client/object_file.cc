@@ -72,7 +72,8 @@ bool ObjectFile::matches(const dl_phdr_info& object) const {
 }
 
 bool ObjectFile::contains(std::string_view text) const {
-  return memmem(bytes_.data(), bytes_.size(), text.data(), text.size()) != nullptr;
+  return !bytes_.empty() &&
+         memmem(bytes_.data(), bytes_.size(), text.data(), text.size()) != nullptr;
 }
 
 std::span<const Elf64_Shdr> ObjectFile::sections() const {

@@ -20,6 +20,7 @@ template <class Visit>
 void for_each_candidate(const ObjectFile& file, Visit visit) {
   ObjectFile::Symbols symbols = file.symbols(SHT_SYMTAB);
   if (symbols.entries.empty()) symbols = file.symbols(SHT_DYNSYM);
+  if (symbols.names.empty()) return;
   if (memmem(symbols.names.data(), symbols.names.size(), "cuda", 4) == nullptr) return;
 
   for (const Elf64_Sym& symbol : symbols.entries) {

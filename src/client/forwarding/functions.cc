@@ -57,7 +57,7 @@ std::optional<wire::Bytes> gather(const std::vector<Parameter>& parameters, void
     if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const size_t*>(extra[1]);
   }
   if (buffer == nullptr) return std::nullopt;
-  std::memcpy(bytes.data(), buffer, std::min(size, bytes.size()));
+  std::copy_n(static_cast<const std::byte*>(buffer), std::min(size, bytes.size()), bytes.begin());
   return bytes;
 }
 
