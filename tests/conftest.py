@@ -1,5 +1,5 @@
 """Gives every folder's tests the harness's fixtures."""
 
-from harness.fixtures import compile_cuda, pytest_addoption, warpglass
+from harness.fixtures import compile_cuda, pytest_addoption, pytest_runtest_setup, warpglass
 
-__all__ = ["compile_cuda", "pytest_addoption", "warpglass"]
+__all__ = ["compile_cuda", "pytest_addoption", "pytest_runtest_setup", "warpglass"]

@@ -62,6 +62,7 @@ def test_program_without_its_library(warpglass: Warpglass, lesson: Path, tmp_pat
     assert "Install Warpglass again" in done.stderr
 
 
+@pytest.mark.unsanitized
 def test_needs_only_the_c_library(warpglass: Warpglass, tmp_path: Path) -> None:
     tree = install(warpglass, tmp_path, "tree").path.parents[1]
     files = [tree / "bin" / "warpglass", *tree.rglob("*.so*")]

@@ -4,8 +4,6 @@ import struct
 
 import pytest
 
-from harness import is_sanitized
-
 HEAD = ".version 8.0 .target sm_90 .address_size 64\n"
 
 
@@ -114,10 +112,9 @@ CASES = {
 # fmt: on
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("name", CASES)
-def test_refusal(replay, pytestconfig, tmp_path, name):
-    if is_sanitized(pytestconfig):
-        pytest.skip("a sanitizer needs more memory than the cap allows")
+def test_refusal(replay, tmp_path, name):
     target, make, message = CASES[name]
     data = make()
     (tmp_path / "input").write_bytes(data.encode() if isinstance(data, str) else data)

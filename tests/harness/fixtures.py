@@ -32,6 +32,11 @@ def is_sanitized(config: pytest.Config) -> bool:
     )
 
 
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.get_closest_marker("unsanitized") and is_sanitized(item.config):
+        pytest.skip("a sanitizer changes the memory, or the libraries, that Warpglass needs")
+
+
 @pytest.fixture(scope="session")
 def compile_cuda(pytestconfig: pytest.Config) -> CudaCompiler:
     build: Path = pytestconfig.getoption("build_dir").resolve()

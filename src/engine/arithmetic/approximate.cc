@@ -12,7 +12,9 @@ When approximate(Opcode opcode, Type type) { return When(opcode, type).with(Flag
 void add_quotients_and_roots(Forms& forms) {
   const auto when = [](Opcode opcode) { return flushable<float>(approximate(opcode, Type::F32)); };
   add_moded(forms, when(Opcode::Reciprocal), [](float a) { return canonical(1 / a); });
-  add_moded(forms, when(Opcode::SquareRoot), [](float a) { return canonical(std::sqrt(a)); });
+  // See float.cc for the sign.
+  add_moded(forms, when(Opcode::SquareRoot),
+            [](float a) { return canonical(std::copysign(std::sqrt(a), a)); });
   // Hardware multiplies by the reciprocal, which is zero for the largest divisors.
   add_moded(forms, when(Opcode::Divide), [](float a, float b) {
     return canonical(a / (magnitude(b) > 0x1p126F ? with_sign_of(b, kInfinity<float>) : b));

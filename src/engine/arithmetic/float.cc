@@ -54,7 +54,8 @@ void add_rounded(Forms& forms) {
   add_moded(forms, rounded<Float>(Opcode::Reciprocal),
             [](Float a) { return with_nan_rule(1 / a, a); });
   add_moded(forms, rounded<Float>(Opcode::SquareRoot),
-            [](Float a) { return with_nan_rule(std::sqrt(a), a); });
+            // The root has that sign already. Given a bare root, clang keeps x86's NaN.
+            [](Float a) { return with_nan_rule(std::copysign(std::sqrt(a), a), a); });
 }
 
 template <typename Float, bool kFlush>

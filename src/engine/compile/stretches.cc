@@ -52,11 +52,19 @@ bool bind_anew(const Cursor& cursor, const compile::Unit& unit, Workspace& works
   return true;
 }
 
+// UBSan looks for a function's type in the bytes before it, and compiled code has none.
+__attribute__((no_sanitize("undefined"))) inline Miss jump_into(compile::Entry entry,
+                                                                const Cursor& cursor,
+                                                                Workspace& workspace,
+                                                                uint32_t start) {
+  return entry(&cursor, &workspace, start);
+}
+
 [[gnu::always_inline]] inline Miss call(compile::Entry entry, const Cursor& cursor,
                                         Workspace& workspace, const compile::Segment& segment) {
-  if (!segment.flushes_subnormals) return entry(&cursor, &workspace, workspace.position);
+  if (!segment.flushes_subnormals) return jump_into(entry, cursor, workspace, workspace.position);
   const arithmetic::FlushingSubnormals flushing;
-  return entry(&cursor, &workspace, workspace.position);
+  return jump_into(entry, cursor, workspace, workspace.position);
 }
 
 }  // namespace
@@ -213,7 +221,7 @@ std::optional<const Op*> Stretches::run_loop(Cursor& cursor, Stretch& stretch,
     // through.
     size_t tries = kLanes * loop.sites.all().size();
     do {
-      miss = entry(&cursor, &workspace, warp);
+      miss = jump_into(entry, cursor, workspace, warp);
     } while (bind_anew(cursor, loop, workspace, miss, 0) && tries-- > 0);
     for (size_t exit = 0; exit < loop.exits.size(); ++exit)
       leaving[exit][warp] = workspace.exits[exit];
