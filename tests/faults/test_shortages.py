@@ -114,6 +114,7 @@ def test_a_limit_on_the_size_of_files(place: Place) -> None:
 
 
 @pytest.mark.parametrize("command", ["run", "check", "prof"])
+@pytest.mark.unsanitized
 def test_too_little_memory(place: Place, command: str) -> None:
     """Each limit is met at another step, until one is enough."""
     results = [] if command == "run" else ["out.json"]
@@ -129,6 +130,7 @@ def test_too_little_memory(place: Place, command: str) -> None:
     assert done.stdout == "done\n" and mebibytes > 4
 
 
+@pytest.mark.unsanitized
 def test_too_little_address_space(place: Place) -> None:
     done = after(place, "ulimit -v 500000")("run", "-j2", "./busy", cwd=place.work)
     assert_refused(done, "is `ulimit -v` set?")

@@ -142,6 +142,7 @@ def test_open_mpi(warpglass, sample, tmp_path, mpirun_is_outside) -> None:
     assert sorted(each["launches"] for each in merged["kernels"]) == [2, 6]
 
 
+@pytest.mark.unsanitized
 def test_memory_grows_by_under_400_bytes_a_launch(warpglass, sample, tmp_path) -> None:
     """So a million take under 500 MB: to profile, to write in each format, and to read back."""
     launches = 100_000
