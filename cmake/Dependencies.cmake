@@ -14,12 +14,13 @@ add_library(older_glibc OBJECT cmake/older_glibc.cc)
 # Debian ships Highway's library only as a shared object. The engine uses the headers alone.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
-foreach(name zstd lz4 elf z asmjit)
+foreach(name zstd lz4 elf dw z asmjit)
   find_library(${name}_ARCHIVE lib${name}.a REQUIRED)
   add_library(static::${name} STATIC IMPORTED)
   set_target_properties(static::${name} PROPERTIES IMPORTED_LOCATION ${${name}_ARCHIVE})
 endforeach()
 set_property(TARGET static::elf PROPERTY INTERFACE_LINK_LIBRARIES static::z static::zstd)
+set_property(TARGET static::dw PROPERTY INTERFACE_LINK_LIBRARIES static::elf)
 
 # Debian and Ubuntu ship cpp-httplib only as a shared object, with no bodies in its header.
 # scripts/install-dependencies puts conda-forge's single header here.

@@ -104,7 +104,8 @@ std::shared_ptr<const LinkedModule> load(std::span<const Container> group, uint3
     for (const Container container : source_containers(group)) {
       auto unit = extract_ptx(container, architecture);
       if (!unit) unit = unit_in_machine_code(container, architecture);
-      if (unit && (bytes += unit->text.size()) > kMaxUnpackedBytes) {
+      if (unit) bytes += unit->text.size();
+      if (bytes > kMaxUnpackedBytes) {
         throw InputError(fmt::format("its PTX is over the limit of {} bytes.", kMaxUnpackedBytes));
       }
       if (unit && (group.size() == 1 || !is_device_runtime(*unit))) {

@@ -1,3 +1,1 @@
-find_library(dw_ARCHIVE libdw.a REQUIRED)
-
-warpglass_layer(stacks USES device report LINKS static::fmt ${dw_ARCHIVE} static::elf)
+warpglass_layer(stacks USES device report LINKS static::fmt static::dw)

@@ -132,15 +132,14 @@ class Describer {
       say("before the copy has been waited for",
           "wait for the copy (__pipeline_wait_prior, or the barrier that it arrives at), and only "
           "then __syncthreads(); a barrier alone does not finish it");
-    } else if (earlier_.is_bulk && !is_shared_ && !in_one_block && race_.poll == Site::None) {
+    } else if (!is_shared_ && !in_one_block &&
+               (earlier_.is_bulk ? race_.poll == Site::None : later_.is_bulk)) {
       explain_between_blocks();
     } else if (earlier_.is_bulk) {
       explain_unfinished_copy();
     } else if (is_shared_ && !in_one_block && (!are_strong || later_.is_bulk)) {
       say("by blocks of one cluster, with nothing to order them",
           fmt::format("put cluster.sync() {}; __syncthreads() does not order blocks", between()));
-    } else if (later_.is_bulk && !in_one_block) {
-      explain_between_blocks();
     } else if (later_.is_bulk) {
       say("with nothing to order the first before the copy",
           "the thread that issues a copy must first wait, at a barrier, until the others are done "

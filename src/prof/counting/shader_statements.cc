@@ -8,8 +8,8 @@ constexpr int64_t kWidestRequest = 16;
 // Whether it goes on from the access before it.
 bool is_next_component(std::span<const ir::Instruction> body, uint32_t index) {
   const ir::Instruction& own = body[index];
-  for (uint32_t at = index; at-- > 0 && body[at].text.data() == own.text.data();) {
-    const ir::Instruction& earlier = body[at];
+  for (uint32_t at = index; at > 0 && body[at - 1].text.data() == own.text.data(); --at) {
+    const ir::Instruction& earlier = body[at - 1];
     if (earlier.opcode != own.opcode) continue;
     return earlier.sources[0] == own.sources[0] && own.offset % kWidestRequest != 0 &&
            earlier.offset + ir::bytes_of(earlier.type) == own.offset;
@@ -37,7 +37,7 @@ uint32_t shader_request_size(std::span<const ir::Instruction> body, uint32_t ind
   if (is_next_component(body, index)) return 0;
   const ir::Instruction& first = body[index];
   uint32_t size = ir::bytes_of(first.type);
-  while (++index < body.size() && body[index].text.data() == first.text.data()) {
+  for (++index; index < body.size() && body[index].text.data() == first.text.data(); ++index) {
     if (body[index].opcode != first.opcode) continue;
     if (!is_next_component(body, index)) break;
     size += ir::bytes_of(body[index].type);

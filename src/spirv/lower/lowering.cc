@@ -179,8 +179,8 @@ void Lowering::define(const Statement& statement, Value value) {
     one = one.code != nullptr ? one.as(held_as(type)) : code_.number(one.literal, held_as(type));
   });
   value.resize(at);
-  if ((defined_scalars_ += at) > kMostDefinedScalars)
-    refuse("over 8 million numbers, once inlined");
+  defined_scalars_ += at;
+  if (defined_scalars_ > kMostDefinedScalars) refuse("over 8 million numbers, once inlined");
   values_[statement.result] = std::move(value);
   pointers_.erase(statement.result);
 }
