@@ -72,3 +72,6 @@ function(sanitize_folder folder)
   endforeach()
 endfunction()
 sanitize_folder(${PROJECT_SOURCE_DIR})
+
+# A program may pass any number for one of CUDA's enums, and the client has to read it to refuse it.
+target_compile_options(wg_client PRIVATE -fno-sanitize=enum)
