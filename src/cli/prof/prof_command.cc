@@ -74,7 +74,8 @@ Run run_on_software_gpu(const Request& request, Command command, Supervisor& sup
   profiler.attach(settings);
   device::Server server(settings);
   command.environment = device::client_environment(server, client_library());
-  Run run{.exit = supervisor.run(command, [] { return false; })};
+  Run run;  // In braces, GCC 12 would destroy the empty profile twice if the next line throws.
+  run.exit = supervisor.run(command, [] { return false; });
   run.outcome = server.finish();
   run.profile = profiler.finish();
   return run;

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import gdb
 
-from . import focus, stub
+from . import focus, stub, symbols
 from .layout import Column, Table
 
 # By what device/ calls each object.
@@ -92,14 +92,21 @@ def allocations(argument: str) -> Table:
     return Table("InfoCudaAllocationsTable", columns, rows, "No CUDA allocations.")
 
 
+def _on_host(name: str) -> gdb.Value:
+    """The host has a pointer of that name, but from a library's frame gdb finds the device's own."""
+    for symbol in gdb.lookup_static_symbols(name):
+        if symbols.is_host_file(symbol.symtab.objfile):
+            return symbol.value().dereference()
+    return gdb.parse_and_eval(f"'{name}'")
+
+
 def managed(argument: str) -> Table:
     _refuse_argument(argument, "managed")
     is_on_device = focus.selected() is not None
     rows = []
     for name in dict.fromkeys(field.decode() for field in stub.ask("managed")):
         try:
-            # In host code, the name is that of a pointer to the variable.
-            value = gdb.parse_and_eval(f"'{name}'" if is_on_device else f"*'{name}'")
+            value = gdb.parse_and_eval(f"'{name}'") if is_on_device else _on_host(name)
             rows.append({"name": name, "value": str(value)})
         except gdb.error as error:
             rows.append({"name": name, "value": f"<{error}>"})

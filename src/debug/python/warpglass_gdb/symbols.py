@@ -38,6 +38,10 @@ def is_kernel(address: int) -> bool:
     return any(address in kernel for file in files for kernel in file.kernels)
 
 
+def is_host_file(objfile: gdb.Objfile) -> bool:
+    return (objfile.owner or objfile).filename in _files
+
+
 def _stubs_path(path: str) -> str:
     """Where the stub finds a file that gdb knows by that name."""
     now = stub.current()
