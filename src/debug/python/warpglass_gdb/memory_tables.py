@@ -93,7 +93,7 @@ def allocations(argument: str) -> Table:
 
 
 def _on_host(name: str) -> gdb.Value:
-    """The host has a pointer of that name, but from a library's frame gdb finds the device's own."""
+    """The host has a pointer of that name, but in a library's frame gdb finds the device's own."""
     for symbol in gdb.lookup_static_symbols(name):
         if symbols.is_host_file(symbol.symtab.objfile):
             return symbol.value().dereference()
