@@ -130,8 +130,9 @@ class Atomic {
     if (run == nullptr) return false;
     for (uint32_t first = 0; first < kLanes; first += 4, run += sizeof(FourWords)) {
       if (first % 16 == 0) own_line_soon(run + 2 * sizeof(CacheLine));
-      FourWords seen = 0;
-      std::memcpy(&seen, run, sizeof seen);
+      auto* halves = reinterpret_cast<uint64_t*>(run);
+      FourWords seen = FourWords{std::atomic_ref(halves[1]).load(std::memory_order_relaxed)} << 64 |
+                       std::atomic_ref(halves[0]).load(std::memory_order_relaxed);
       for (FourWords old = ~seen; old != seen;) {
         auto words = std::bit_cast<std::array<T, 4>>(old = seen);
         for (uint32_t lane = 0; lane < words.size(); ++lane)
