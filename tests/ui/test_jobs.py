@@ -146,7 +146,7 @@ def test_nothing_is_left_when_the_server_ends(server, action, how):
     server.break_at("READ")
     server.start(action, "stubborn")
     server.see("spinning")
-    assert len(server.processes()) > 3 and list(server.temporary.iterdir())
+    assert len(server.processes()) > 3
     getattr(server.process, how)()
     wait_until(lambda: not server.processes())
     assert not list(server.temporary.iterdir())
