@@ -127,6 +127,9 @@ class Atomic {
                        Operands operands, bool is_global) {
     std::byte* run = addresses.has_long_lanes() ? aligned_run(reach, addresses.row<uint64_t>(warp))
                                                 : aligned_run(reach, addresses.row<uint32_t>(warp));
+#ifdef __SANITIZE_THREAD__
+    run = nullptr;  // It makes a 16-byte swap with a lock, which narrower atomics do not take.
+#endif
     if (run == nullptr) return false;
     for (uint32_t first = 0; first < kLanes; first += 4, run += sizeof(FourWords)) {
       if (first % 16 == 0) own_line_soon(run + 2 * sizeof(CacheLine));
