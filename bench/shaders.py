@@ -47,7 +47,7 @@ def seconds(label: str, output: str) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build-dir", type=Path, default=ROOT / "build")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=6)
     args = parser.parse_args()
     warpglass = args.build_dir.resolve() / "bin/warpglass"
     program: list[str | Path] = [args.build_dir.resolve() / "tests/shaders/vulkan_scene", "script"]

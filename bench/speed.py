@@ -70,10 +70,10 @@ def best(
     return [{name: min(run[name] for run in own) for name in own[0]} for own in runs]
 
 
-def compile_first(commands: list[list[str]]) -> None:
+def compile_first(commands: list[list[str]], folder: Path | None = None) -> None:
     """Fills the cache of programs, so that nvcc is in no figure. Most refuse a scale of 0."""
     for command in commands:
-        subprocess.run([*command, "0"], capture_output=True, check=False)
+        subprocess.run([*command, "0"], cwd=folder, capture_output=True, check=False)
 
 
 def print_ratios(args: argparse.Namespace, programs: list[Program], pocl: Path | None) -> None:
@@ -83,7 +83,7 @@ def print_ratios(args: argparse.Namespace, programs: list[Program], pocl: Path |
     table = []
     for program in programs:
         commands = [[args.warpglass, *tool, *program.words()] for tool in tools]
-        compile_first(commands)
+        compile_first(commands, OPENCL)
         commands += [[str(pocl), program.name]] if pocl else []
         row = best(commands, args, OPENCL)
         table.append([cell["device_ms"] / cell["host_ms"] for cell in row])
