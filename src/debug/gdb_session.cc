@@ -27,7 +27,9 @@ void check_gdb_has_python() {
   FILE* output = popen("gdb --configuration", "re");
   std::array<char, 1 << 14> text{};
   const size_t size = output ? fread(text.data(), 1, text.size(), output) : 0;
-  if (output != nullptr) pclose(output);
+  if (output == nullptr || pclose(output) != 0) {
+    throw InputError("`gdb --configuration` failed or was killed, so gdb cannot be started.");
+  }
   if (std::string_view(text.data(), size).find("--with-python") == std::string_view::npos) {
     throw InputError(
         "this gdb was built without Python, which Warpglass needs.\n"

@@ -59,8 +59,10 @@ class Attack:
     chance: random.Random
     seconds: float | None = None  # That an undisturbed round takes, once that is known.
     hits: list[str] = field(default_factory=list)
+    last: str = ""  # This round's hit, if it has one.
 
     def __call__(self, *marks: str, group: int | None = None) -> None:
+        self.last = ""
         if self.seconds is None:
             return
         time.sleep(self.chance.uniform(0, self.seconds))
@@ -78,12 +80,18 @@ class Attack:
             os.killpg(group, sent)
         elif not signal_marked(*self.chance.choice(found[name]), sent):
             return
-        self.hits.append(f"{sent.name} for {name}")
-        print(self.hits[-1])
+        self.last = f"{sent.name} for {name}"
+        self.hits.append(self.last)
+        print(self.last)
 
 
-def assert_explained(status: int, output: str) -> None:
+def assert_explained(status: int, output: str, attack: Attack) -> None:
     """A shell names the signal that a command dies by. Any other early end needs a message."""
+    # gdb takes SIGTERM for `quit`. It can also crash on one, or on losing its target, and says so.
+    if attack.last in ("SIGTERM for gdb", "SIGTERM for group") and status == 0:
+        return
+    if attack.last and "A fatal error internal to GDB" in output:
+        return
     assert "done\n" in output or -status in SIGNALS or CAUSE.search(output), (status, output)
     assert status >= 0 or -status in SIGNALS, (status, output)
     assert "internal error" not in output and "terminate called" not in output, output
@@ -100,7 +108,7 @@ def command_round(
         attack(place.mark, *marks, group=process.pid)
         output = "".join(process.communicate(timeout=120))
     seconds = time.monotonic() - start
-    assert_explained(process.returncode, output)
+    assert_explained(process.returncode, output, attack)
     assert attack.seconds or "done\n" in output, output
     wait_until(lambda: not any(map(marked_processes, marks)))
     place.assert_tidy(*results)
@@ -136,7 +144,7 @@ def serve_round(place: Place, attack: Attack) -> float:
         seconds = time.monotonic() - start
         server.terminate()
         output += "".join(server.communicate(timeout=120))
-    assert_explained(gdb.returncode, output)
+    assert_explained(gdb.returncode, output, attack)
     assert attack.seconds or "done\n" in output, output
     place.assert_tidy()
     return seconds

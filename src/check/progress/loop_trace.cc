@@ -18,6 +18,8 @@ using ir::Opcode;
 constexpr uint32_t kWordBytes = 4;
 // A longer chain is carried from round to round, so its value may change while time stands still.
 constexpr uint16_t kMostStepsFromTime = 512;
+// Each reader of a word depends on each writer. Past this many the proof is given up.
+constexpr size_t kMostOpsForWord = 128;
 
 // Calls each(index) for the running lanes, by their places in the gang.
 void for_running(const engine::Cursor& cursor, auto each) {
@@ -238,6 +240,10 @@ void LoopTrace::touch_memory(const Step& step, const Piece& piece, AccessKind ki
   const Address end = piece.address + piece.bytes();
   for (Address at = piece.address / kWordBytes * kWordBytes; at < end; at += kWordBytes) {
     Word& word = words_[{is_shared ? step.block().rank : 0, at}];
+    if (word.readers.size() + word.writers.size() > kMostOpsForWord) {
+      saw_progress = true;
+      return;
+    }
     if (kind != AccessKind::Write && add_once(word.readers, node)) {
       for (const NodeId writer : word.writers) depend(node, writer);
     }
