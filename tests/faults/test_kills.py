@@ -90,7 +90,7 @@ def assert_explained(status: int, output: str, attack: Attack) -> None:
     # gdb takes SIGTERM for `quit`. It can also crash on one, or on losing its target, and says so.
     if attack.last in ("SIGTERM for gdb", "SIGTERM for group") and status == 0:
         return
-    if attack.last and "A fatal error internal to GDB" in output:
+    if attack.last and "<https://www.gnu.org/software/gdb/bugs/>" in output:
         return
     assert "done\n" in output or -status in SIGNALS or CAUSE.search(output), (status, output)
     assert status >= 0 or -status in SIGNALS, (status, output)

@@ -39,6 +39,9 @@ def start(socket: int) -> None:
     """Connects to the stub, whose socket's file is open as that descriptor."""
     for setting in SETTINGS:
         gdb.execute(f"set {setting}")
+    # With no terminal to ask at, a gdb that fails would leave its core in the user's folder.
+    for problem in ("internal-error", "internal-warning"):
+        gdb.execute(f"maintenance set {problem} corefile no")
     gdb.execute(f"target extended-remote /proc/self/fd/{socket}", to_string=True)
     os.close(socket)
     for part in (

@@ -10,12 +10,11 @@ import contextlib
 import os
 import re
 import select
-import tempfile
 from collections.abc import Iterator
 
 import gdb
 
-from . import focus, hooks, interpreters
+from . import focus, hooks, interpreters, nameless
 
 MI_NAMES = {"block": "blockIdx", "thread": "threadIdx"}
 MI_ORDER = ("device", "sm", "warp", "lane", "kernel", "grid", "block", "thread")
@@ -45,7 +44,7 @@ class _Diversion:
     def __init__(self, outputs: set[int]) -> None:
         self._originals = {}
         for output in outputs:
-            with tempfile.TemporaryFile() as file:
+            with nameless.new_file() as file:
                 self._originals[output] = os.dup(output)
                 os.dup2(file.fileno(), output, os.get_inheritable(output))
 

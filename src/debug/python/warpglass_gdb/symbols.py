@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from dataclasses import dataclass
 
 import gdb
 
-from . import moved_sources, stub
+from . import moved_sources, nameless, stub
 
 FAR_PREFIX = "target:"  # Marks a file that gdb reads through the stub.
 
@@ -55,9 +54,8 @@ def _add(new: SymbolFile, reply: list[bytes]) -> bytes:
     elf, detail, *bounds = reply
     addresses = [int(bound, 16) for bound in bounds]
     new.kernels = list(map(range, addresses[::2], addresses[1::2]))
-    # It has no name, so no crash can leave it behind. The descriptor stays open for good, since gdb
-    # knows the file by that number.
-    with tempfile.TemporaryFile() as file:
+    # The descriptor stays open for good, since gdb knows the file by that number.
+    with nameless.new_file() as file:
         file.write(elf)
         new.descriptor = os.dup(file.fileno())
     # gdb's index goes by the names that nvcc wrote, which lack their classes.
