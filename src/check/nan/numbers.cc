@@ -97,7 +97,7 @@ std::string nan_help(Opcode opcode, const std::vector<double>& operands) {
   }
   return opcode == Opcode::Divide
              ? "test for a zero divisor, or add a small constant to it"
-             : "keep the argument in the function's domain, as with fmax(x, 0)";
+             : "keep the argument in the function's domain, by clamping it if need be";
 }
 
 }  // namespace wg::check

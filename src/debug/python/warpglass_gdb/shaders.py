@@ -85,6 +85,9 @@ def _choose(text: str) -> None:
         return
     if found := stub.ask("shader-find"):
         block, thread = (int(number, 16) for number in found)
+        if (block, thread) == (now.block, now.thread) and now.is_selected():
+            gdb.write("The focus is on an invocation that these choices allow, and stays there.\n")
+            return
         try:
             commands.move_focus(
                 f"block {now.grid_size.place_of(block)} thread {now.block_size.place_of(thread)}"
@@ -92,7 +95,10 @@ def _choose(text: str) -> None:
             return
         except gdb.GdbError:
             pass  # It has finished.
-    gdb.write('That is not among the invocations that are running; "continue" goes on to it.\n')
+    gdb.write(
+        'That is not among the invocations that are running; "continue" goes on to it, '
+        "which may be in a later draw or frame.\n"
+    )
 
 
 def _show_history() -> None:
@@ -100,7 +106,7 @@ def _show_history() -> None:
         raise gdb.GdbError('Choose a pixel first, with "shader pixel X Y".')
     lines = stub.ask("shader-history")
     if not lines:
-        gdb.write("No render pass has been followed since the pixel was chosen.\n")
+        gdb.write("No render pass since the pixel was chosen has had it inside its targets.\n")
     for line in lines:
         gdb.write(line.decode(errors="replace") + "\n")
 
