@@ -1,7 +1,5 @@
 #include "debug/frame_requests.h"
 
-#include <fmt/core.h>
-
 #include "debug/remote/hex.h"
 
 namespace wg::debug {
@@ -17,7 +15,7 @@ std::optional<std::vector<std::string>> answer_frame_request(std::string_view ve
   given.reserve(fields.size());
   for (const std::string& field : fields) given.push_back(parse_hex(field));
   std::vector<std::string> reply;
-  const auto add = [&](uint64_t number) { reply.push_back(fmt::format("{:x}", number)); };
+  const auto add = [&](uint64_t number) { reply.push_back(hex_of(number)); };
 
   if (verb == "frame-capture" && given.size() == 1) {  // The least number that it may have.
     frame.wish.from = static_cast<uint32_t>(given[0]);

@@ -1,7 +1,5 @@
 #include "debug/script_service.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "debug/frame_requests.h"
@@ -26,8 +24,6 @@ const std::string& field(const std::vector<std::string>& fields, size_t index) {
 uint64_t number(const std::vector<std::string>& fields, size_t index) {
   return parse_hex(field(fields, index));
 }
-
-std::string text_of(uint64_t number) { return fmt::format("{:x}", number); }
 
 // What nvcc was asked for: "full" (-G), "lines" (-lineinfo) or "none", whichever is the most.
 std::string detail_of(std::span<const CodeImage* const> images) {
@@ -54,8 +50,8 @@ std::vector<std::string> symbols_of(const std::vector<const CodeImage*>& images,
     for (ptx::UnitId unit = 0; unit < image->unit_count(); ++unit) {
       for (const ir::Function* function : image->functions(unit)) {
         if (!image->module().functions()[function->id].is_kernel) continue;
-        reply.push_back(text_of(image->begin_of(*function)));
-        reply.push_back(text_of(image->end_of(*function)));
+        reply.push_back(hex_of(image->begin_of(*function)));
+        reply.push_back(hex_of(image->end_of(*function)));
       }
     }
   }
@@ -111,7 +107,7 @@ ScriptService::Fields ScriptService::symbols(const Fields& fields) {
 ScriptService::Fields ScriptService::loaded_symbols(const Fields& fields) {
   if (fields.empty()) {
     Fields ids;
-    for (const uint32_t id : catalog_.images_in_no_file()) ids.push_back(text_of(id));
+    for (const uint32_t id : catalog_.images_in_no_file()) ids.push_back(hex_of(id));
     return ids;
   }
   const CodeImage* image = catalog_.find(number(fields, 0));
@@ -130,8 +126,8 @@ ScriptService::Fields ScriptService::variables(const Fields& fields) {
       const bool is_static_local = variable.name.starts_with("_ZZ");
       if (variable.space == ir::Space::Shared || is_literal || is_static_local) continue;
       reply.push_back(SourceName::of(variable.name).qualified());
-      reply.push_back(text_of(shadow_bytes(variable)));
-      reply.push_back(text_of(Cell{image->id(), std::nullopt, index}.address()));
+      reply.push_back(hex_of(shadow_bytes(variable)));
+      reply.push_back(hex_of(Cell{image->id(), std::nullopt, index}.address()));
     }
   }
   return reply;
@@ -164,7 +160,7 @@ ScriptService::Fields ScriptService::focus() {
            config.grid.z, config.block.x, config.block.y, config.block.z, config.resident_blocks,
            static_cast<uint64_t>(device::standing_of(access.launch()->driver.launch()).device),
            config.has_clusters, config.cluster.x, config.cluster.y, config.cluster.z}) {
-    reply.push_back(text_of(value));
+    reply.push_back(hex_of(value));
   }
   reply.push_back("=" + device::invocation_text(access.launch()->driver.launch(), thread));
   return reply;

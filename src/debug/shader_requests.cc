@@ -1,7 +1,5 @@
 #include "debug/shader_requests.h"
 
-#include <fmt/core.h>
-
 #include <utility>
 #include "debug/remote/hex.h"
 #include "debug/symbols/shader_unit.h"
@@ -10,8 +8,6 @@ namespace wg::debug {
 namespace {
 
 using Fields = std::vector<std::string>;
-
-std::string hex_of(uint64_t number) { return fmt::format("{:x}", number); }
 
 // ShaderFocus's members. Each is a dash, or numbers with commas between.
 ShaderFocus read_focus(const Fields& fields) {

@@ -1,7 +1,5 @@
 #include "debug/stop_requests.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -40,8 +38,7 @@ void add_skip(const Fields& fields, Breakpoints& breakpoints) {
 
 Fields take_skips(Breakpoints& breakpoints) {
   Fields left;
-  for (const Skip& skip : std::exchange(breakpoints.skips, {}))
-    left.push_back(fmt::format("{:x}", skip.left));
+  for (const Skip& skip : std::exchange(breakpoints.skips, {})) left.push_back(hex_of(skip.left));
   return left;
 }
 
@@ -55,7 +52,7 @@ Fields find_cells(const Fields& fields, const ImageCatalog& catalog) {
     const std::span<const ir::Variable> variables = image->module().variables();
     for (uint32_t index = 0; index < variables.size(); ++index) {
       if (SourceName::of(variables[index].name).qualified() != fields[1]) continue;
-      cells.push_back(fmt::format("{:x}", Cell{id, std::nullopt, index}.address()));
+      cells.push_back(hex_of(Cell{id, std::nullopt, index}.address()));
     }
   }
   return cells;

@@ -6,17 +6,18 @@
 #include <cstring>
 #include <utility>
 
+#include "device/shared_file.h"
 #include "wire/pages.h"
 
 namespace wg::debug {
 namespace {
 
+using device::kHugePageBytes;
 using wire::kPageBytes;
 
 constexpr uint64_t kMostUnseenBytes = 16 << 20;
 constexpr uint64_t kMostSeenBytes = 1 << 30;
 constexpr uint64_t kPieceBytes = 64 << 10;
-constexpr uint64_t kHugePageBytes = 2 << 20;
 
 // Faulting in small pages would take longer than the copy.
 std::byte* allocate(uint64_t size) {

@@ -1,5 +1,7 @@
 #include "debug/remote/hex.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -24,6 +26,8 @@ std::string from_hex(std::string_view digits) {
   }
   return bytes;
 }
+
+std::string hex_of(uint64_t number) { return fmt::format("{:x}", number); }
 
 uint64_t parse_hex(std::string_view digits) {
   uint64_t value = 0;

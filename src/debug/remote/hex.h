@@ -15,6 +15,7 @@ class MalformedPacket : public std::runtime_error {
 
 [[nodiscard]] std::string to_hex(std::string_view bytes);
 [[nodiscard]] std::string from_hex(std::string_view digits);
+[[nodiscard]] std::string hex_of(uint64_t number);
 [[nodiscard]] uint64_t parse_hex(std::string_view digits);
 // Binary data has escapes for the bytes that frame a packet.
 [[nodiscard]] std::string to_binary(std::string_view bytes);

@@ -12,7 +12,6 @@
 namespace wg::engine {
 namespace {
 
-constexpr uint32_t kChunk = 16;
 constexpr uint32_t kTileAlignment = 128;
 constexpr uint32_t kMapAlignment = 64;
 

@@ -9,7 +9,6 @@ using ir::TensorMap;
 using Element = TensorMap::Element;
 using Place = std::array<int64_t, TensorMap::kMostDimensions>;
 
-constexpr uint32_t kSwizzledBytes = 16;
 constexpr uint32_t kMostTileBytes = 256 << 10;
 constexpr uint64_t kNanFiller = 0x7ff7'7ff7'7ff7'7ff7;
 
@@ -119,7 +118,7 @@ class BoxCutter {
       row += at[i] * map_.strides[i - 1];
     }
     // In bytes. A store finishes its last 16, even past the tensor's edge.
-    const int64_t grain = request_.loads ? 1 : kSwizzledBytes;
+    const int64_t grain = request_.loads ? 1 : kChunk;
     const int64_t edge = (size_of(map_, 0) * unit_ + grain - 1) / grain * grain;
     const int64_t first = at[0] * unit_;
     const int64_t end = first + row_bytes(map_);
@@ -130,15 +129,14 @@ class BoxCutter {
     add(0, end - after);
     // A swizzled row takes the swizzle's whole width.
     if (map_.swizzle != 0 && map_.interleave == 0)
-      tile_ += (kSwizzledBytes << map_.swizzle) - (end - first);
+      tile_ += (kChunk << map_.swizzle) - (end - first);
   }
 
   // The tile's next bytes. `element` is 0 if they are outside the tensor.
   void add(Address element, uint64_t size) {
     copy_.bytes += size;
     while (size != 0) {
-      const uint32_t part =
-          map_.swizzle == 0 ? size : std::min(size, kSwizzledBytes - tile_ % kSwizzledBytes);
+      const uint32_t part = map_.swizzle == 0 ? size : std::min(size, kChunk - tile_ % kChunk);
       const Address swizzled = tile_ ^ (tile_ >> 7 & ((1U << map_.swizzle) - 1)) << 4;
       if (request_.loads) {
         append({swizzled, element, part});
@@ -186,7 +184,7 @@ std::string flaw_in(const TensorMap& map, const BoxRequest& request) {
   if (rows_of(map) * row_bytes(map) > kMostTileBytes) {
     return "its box is larger than shared memory";
   }
-  if (int64_t{request.start[0]} * unit_bytes(map) % kSwizzledBytes != 0) {
+  if (int64_t{request.start[0]} * unit_bytes(map) % kChunk != 0) {
     return "its first coordinate, " + to_string(request.start[0]) +
            ", is at no multiple of 16 bytes";
   }

@@ -9,6 +9,9 @@
 
 namespace wg::engine {
 
+// Bulk copies are aligned, sized and swizzled in units of this many bytes.
+inline constexpr uint32_t kChunk = 16;
+
 // What an instruction adds to a tensor map.
 struct BoxRequest {
   Address tile = 0;
