@@ -1,2 +1,2 @@
-warpglass_unit_tests(debug wg_debug)
+warpglass_unit_tests(debug wg_debug wg_disk)
 warpglass_pytest(debug)

@@ -3,18 +3,45 @@
 #include <dwarf.h>
 #include <gtest/gtest.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
 
 #include "debug/remote/condition.h"
 #include "debug/remote/hex.h"
+#include "debug/remote/host_server.h"
 #include "debug/remote/packet_stream.h"
 #include "debug/symbols/source_name.h"
+#include "disk/scratch_folder.h"
 #include "error/error.h"
 #include "ptx/dwarf_entries.h"
 #include "ptx/ptx.h"
 
 namespace wg::debug {
 namespace {
+
+// A breakpoint overtakes each halt, and the user kills the program before its SIGSTOP is reported.
+TEST(HostServer, HaltsTheNextRunToo) {
+  const disk::ScratchFolder folder;
+  const std::filesystem::path gdbserver = folder.path() / "gdbserver";
+  std::ofstream(gdbserver) << "#!/bin/sh\nprintf '$OK#00$T05#00$T05#00'; exec cat >/dev/null\n";
+  std::filesystem::permissions(gdbserver, std::filesystem::perms::owner_all);
+  HostServer host(gdbserver);
+  for (int run = 0; run < 2; ++run) {
+    const pid_t program = fork();
+    ASSERT_GE(program, 0);
+    if (program == 0) _exit(sleep(20));
+    EXPECT_EQ(host.halt(program), "T05");
+    int status = 0;
+    waitpid(program, &status, WUNTRACED);
+    ASSERT_TRUE(WIFSTOPPED(status));
+    kill(program, SIGKILL);
+    waitpid(program, nullptr, 0);
+  }
+}
 
 TEST(PacketStream, JoinsPiecesExpandsRunsAndSeesInterrupts) {
   int ends[2];

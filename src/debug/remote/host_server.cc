@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <system_error>
+#include <utility>
 
 #include "debug/remote/hex.h"
 #include "debug/remote/start_command.h"
@@ -119,16 +120,16 @@ void HostServer::interrupt() {
 // Unlike the SIGINT that gdbserver would send, SIGSTOP cannot be blocked. The program never gets
 // it, since gdb does not hear of it and so does not pass it on.
 std::optional<std::string> HostServer::halt(int pid) {
-  if (!halt_is_pending_) kill(pid, SIGSTOP);
-  halt_is_pending_ = true;
+  if (std::exchange(halted_pid_, pid) != pid) kill(pid, SIGSTOP);
   std::string stop = receive();
   if (is_our_halt(stop)) return std::nullopt;
   return stop;
 }
 
 bool HostServer::is_our_halt(std::string_view stop) {
-  const bool is_ours = halt_is_pending_ && stop.starts_with("T11");
-  if (is_ours || !stop.starts_with('T')) halt_is_pending_ = false;
+  const bool is_ours = stop.starts_with("T11") &&
+                       thread_in(stop, "thread").value_or(ThreadName{}).process == halted_pid_;
+  if (is_ours || !stop.starts_with('T')) halted_pid_ = 0;
   return is_ours;
 }
 

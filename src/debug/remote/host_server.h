@@ -45,7 +45,7 @@ class HostServer {
   int64_t log_read_ = 0;
   std::optional<PacketStream> stream_;
   std::string last_resume_;
-  bool halt_is_pending_ = false;
+  int halted_pid_ = 0;  // That has been sent a SIGSTOP which has not been reported yet.
 };
 
 }  // namespace wg::debug
