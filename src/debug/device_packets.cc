@@ -78,6 +78,8 @@ std::optional<std::string> DevicePackets::answer(std::string_view packet) {
       ThreadName::parse(packet.substr(kThreadNoteQuery.size())).is_virtual()) {
     return to_hex("CUDA");
   }
+  // gdbserver would search the host's memory. Told that it cannot, gdb's `find` reads for itself.
+  if (packet.starts_with("qSearch:memory:")) return "";
   if (selected_.is_virtual() && packet.starts_with("qXfer:siginfo:")) return std::string(kError);
   return std::nullopt;
 }

@@ -54,3 +54,12 @@ def test_going_back_undoes_a_bulk_copy(cluster: Debugger) -> None:
         f"break {at('cluster_done')}", "run", "watch out[101]", "reverse-continue", "print out[101]"
     )
     assert (stopped_at(found), value(before)) == ("cluster_stores", "0")
+
+
+def test_a_watchpoint_sees_all_of_a_bulk_copy(cluster: Debugger) -> None:
+    """The copy leaves the first half as it was."""
+    stop = cluster(
+        *(f"tbreak {at('cluster_stores')} if blockIdx.x == 0", "run"),
+        *("set var *(int(*)[16])inbox = *(int(*)[16])out", "watch -l *(int(*)[32])out", "continue"),
+    )[-1]
+    assert "New value = {0 <repeats 16 times>, 116," in stop and "swap" in stop

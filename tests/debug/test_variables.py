@@ -112,3 +112,11 @@ def test_what_is_not_supported_is_refused_by_name(gdb: Debugger) -> None:
 def test_watchpoints_from_the_host(gdb: Debugger) -> None:
     outputs = gdb(f"break {at('particle')}", "run", "watch particle.mass", "continue")
     assert "New value = 1.5" in outputs[-1]
+
+
+def test_find_searches_the_devices_memory(gdb: Debugger) -> None:
+    *_, shared, _, _, allocated, variable = gdb(
+        *(*IN_KERNEL, "find /w &tile[0], +256, 105", f"break {at('report')}", "continue"),
+        *("find /w out, +8, first", "find /w &counter, +4, 7"),
+    )
+    assert all("1 pattern found" in each for each in (shared, allocated, variable))

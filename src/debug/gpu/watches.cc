@@ -99,16 +99,19 @@ void Watches::on_access(const engine::WarpView& warp, const engine::WarpAccess& 
       const Address begin = own.address + (access.addresses[lane] - touched.address);
       const Address from = std::max(begin, access.addresses[lane]);
       const Address to = std::min(begin + point.size, access.addresses[lane] + access.size);
-      if (from >= to) continue;
-      Touch touch{{point.kind, point.address, warp.block(), warp.warp(), 1U << lane}, from};
-      touch.size = std::min<uint64_t>(to - from, touch.before.size());
-      if (!warp.thread(lane).read(from, std::span(touch.before).first(touch.size))) continue;
       // Of lanes that store to one place, the last has its way.
-      if (point.kind == Kind::Write && pending_.size() > first && pending_.back().address == from &&
-          access.kind == AccessKind::Write) {
+      if (point.kind == Kind::Write && access.kind == AccessKind::Write && from < to &&
+          pending_.size() > first && pending_.back().address == from) {
         pending_.pop_back();
       }
-      pending_.push_back(touch);
+      // Only a bulk copy takes more than one.
+      Touch touch{{point.kind, point.address, warp.block(), warp.warp(), 1U << lane}, from};
+      for (; touch.address < to; touch.address += touch.size) {
+        touch.size = std::min<uint64_t>(to - touch.address, touch.before.size());
+        if (warp.thread(lane).read(touch.address, std::span(touch.before).first(touch.size))) {
+          pending_.push_back(touch);
+        }
+      }
     }
   }
 }
