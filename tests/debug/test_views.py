@@ -185,3 +185,11 @@ def test_buffers_as_npy_files(views: Debugger, tmp_path: Path) -> None:
     assert struct.unpack("<h2xf2d", data) == (2, 0.5, 2, -1)
     assert "has 256 left" in too_long and (tmp_path / "kept.npy").read_text() == "mine"
     assert "Cannot write no/x.npy: No such file or directory." in no_folder
+
+
+def test_a_save_that_fails_keeps_the_old_file(views: Debugger, tmp_path: Path) -> None:
+    (tmp_path / "kept.npy").write_text("mine")
+    little_room = "python import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))"
+    refusal = views(*IN_KERNEL, little_room, "cuda save kept.npy square", cwd=tmp_path)[-1]
+    assert "Cannot write kept.npy: File too large" in refusal
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"kept.npy": "mine"}

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 import math
+import os
 import re
+import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -177,6 +179,22 @@ class _Table(gdb.Command):  # type: ignore[misc]
             )
 
 
+def _write_whole(file: Path, content: bytes) -> None:
+    """If the disk is full, the old file stays."""
+    if file.exists() and not file.is_file():  # A pipe or a device cannot be replaced.
+        file.write_bytes(content)
+        return
+    file = file.resolve()
+    draft = file.with_name(f".warpglass-{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        if file.exists():
+            shutil.copymode(file, draft)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 class _Save(gdb.Command):  # type: ignore[misc]
     """Save a buffer as a NumPy .npy file.
     Usage: cuda save FILE BUFFER[, COUNT | , ROWS, COLUMNS[, STRIDE]]
@@ -192,7 +210,7 @@ class _Save(gdb.Command):  # type: ignore[misc]
         try:
             buffer = find(parts[2])
             content = npy.encode(buffer.element, buffer.shape, buffer.read())
-            Path(name).expanduser().write_bytes(content)
+            _write_whole(Path(name).expanduser(), content)
         except gdb.error as error:
             raise gdb.GdbError(str(error)) from None
         except (OSError, RuntimeError) as error:
