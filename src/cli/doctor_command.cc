@@ -216,6 +216,7 @@ void check_this_machine(Checkup& checkup) {
 }
 
 bool names_program(const std::string& word) {
+  if (word.starts_with(remote::kSshScheme)) return false;
   std::error_code ignored;
   return word.find('/') != word.npos || is_cuda_source(word) || fs::is_regular_file(word, ignored);
 }

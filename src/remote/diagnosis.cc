@@ -46,9 +46,9 @@ struct SshSettings {
 
 class Diagnosis {
  public:
-  Diagnosis(const std::string& user, Endpoint target, Checkup& checkup)
+  Diagnosis(std::string login, Endpoint target, Checkup& checkup)
       : target_(std::move(target)),
-        login_(user + target_.host),
+        login_(std::move(login)),
         checkup_(checkup),
         ssh_(SshSettings::of(login_, target_.host)) {}
 
@@ -322,13 +322,16 @@ class Diagnosis {
 }  // namespace
 
 void diagnose_host(const std::string& target, const Handshake& handshake, Checkup& checkup) {
-  const std::string user = target.substr(0, target.rfind('@') + 1);
-  Endpoint endpoint = Endpoint::parse(std::string_view(target).substr(user.size()));
+  const bool is_url = target.starts_with(kSshScheme);
+  const std::string rest = target.substr(is_url ? kSshScheme.size() : 0);
+  const std::string user = rest.substr(0, rest.rfind('@') + 1);
+  Endpoint endpoint = Endpoint::parse(std::string_view(rest).substr(user.size()));
+  if (is_url) endpoint.port.reset();  // It is ssh's own.
   if (endpoint.host.empty() && endpoint.port) endpoint.host = "localhost";
   if (endpoint.host.empty() || user.starts_with('-') || user == "@") {
     throw InputError(fmt::format("`{}` is neither a program nor [USER@]HOST[:PORT].", target));
   }
-  Diagnosis diagnosis(user, endpoint, checkup);
+  Diagnosis diagnosis(is_url ? target : user + endpoint.host, endpoint, checkup);
   if (endpoint.port) {
     diagnosis.of_port(handshake);
   } else {

@@ -18,7 +18,9 @@ struct Handshake {
   std::string_view answer;
 };
 
-// `target` is [USER@]HOST[:PORT]. Throws InputError if it is malformed.
+inline constexpr std::string_view kSshScheme = "ssh://";
+
+// `target` is [USER@]HOST[:PORT], or a URL of ssh's. Throws InputError if it is malformed.
 void diagnose_host(const std::string& target, const Handshake& handshake, Checkup& checkup);
 
 }  // namespace wg::remote

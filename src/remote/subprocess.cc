@@ -56,6 +56,7 @@ Captured capture(const Words& words, std::string_view input, int seconds) {
   std::array<wire::Descriptor, 3> files;
   for (wire::Descriptor& file : files) file = wire::Descriptor(memfd_create("text", MFD_CLOEXEC));
   if (pwrite(files[0].get(), input.data(), input.size(), 0) < 0) return {};
+  std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, no status could be had.
   const pid_t child = fork();
   if (child < 0) return {};
   if (child == 0) {

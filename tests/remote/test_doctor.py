@@ -87,6 +87,12 @@ def test_a_host_that_is_fit_for_ssh(lab: Lab) -> None:
     assert "ssh-copy-id" in problems(lab.warpglass, "nobody-here@lab")[0]
 
 
+def test_a_url_as_remote_takes_it(lab: Lab) -> None:
+    url = f"ssh://lab:{lab.ssh_port}"
+    done = lab.warpglass("doctor", url)
+    assert done.returncode == 0 and f"ssh to {url} works" in done.stdout
+
+
 def test_a_server_that_answers_and_one_that_is_not_ours(lab: Lab) -> None:
     with lab.serve(f"{lab.address}:0", "true") as (_, port, _):
         assert not problems(lab.warpglass, f"{lab.address}:{port}")
