@@ -308,8 +308,10 @@ class FarSide {
       source = -1;
       return false;
     }
-    // Before gdb hears that the program has exited, so that its results are there to look at.
-    if (channel == Channel::Gdb && bytes.starts_with("$W")) send_results();
+    // Before gdb hears that the program has ended, so that its results are there to look at. Text
+    // for gdb to print may come first.
+    const auto has = [&](std::string_view start) { return bytes.find(start) != bytes.npos; };
+    if (channel == Channel::Gdb && (has("$W") || has("$X"))) send_results();
     link_.send(Kind::Data, {field(channel), bytes});
     return true;
   }

@@ -205,7 +205,7 @@ void Mirror::clear_out() {
   for (auto entry = there_.rbegin(); entry != there_.rend(); ++entry) {
     auto& [name, stamp] = *entry;
     const std::string here = name == absolute(name) ? stamp_of(name) : "";
-    if (here == stamp && stamp != kOtherStamp) continue;
+    if (stamp.empty() || (here == stamp && stamp != kOtherStamp)) continue;
     if (is_file_stamp(here) && is_file_stamp(stamp)) {
       if (is_within(name, home_) && access(name.c_str(), X_OK) != 0) want(name);
       if (wanted_.contains(name)) continue;
@@ -232,7 +232,8 @@ void Mirror::announce_large_copy() {
 
 void Mirror::update() {
   const std::lock_guard lock(mutex_);
-  if (!std::exchange(is_running_, true)) clear_out();
+  is_running_ = true;
+  clear_out();
   announce_large_copy();
   for (const std::string& path : wanted_) {
     const std::string stamp = stamp_of(path);

@@ -41,7 +41,7 @@ class Mirror {
   // The same once the job runs, when a name can no longer be changed: it has to be relative, or
   // lead into the mirror. For any thread, like the next.
   void take_later(const std::string& word);
-  // Sends what has changed here since it was last sent.
+  // Sends what has changed here since it was last sent, and removes there what has gone.
   void update();
 
   // Takes the File, Piece and FileEnd messages of the results. The far side is not trusted: only
