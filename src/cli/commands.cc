@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -21,6 +22,7 @@
 #include "cli/stub_keeper.h"
 #include "cli/supervisor.h"
 #include "cli/syntax/syntax.h"
+#include "cli/terminal.h"
 #include "debug/gdb_session.h"
 #include "device/client_environment.h"
 #include "device/observer.h"
@@ -173,8 +175,8 @@ GdbWords gdb_words_of(const Request& request) {
 void gdb_command(const Request& request) {
   std::vector<std::string> words = gdb_words_of(request).words;
   debug::become_gdb({find_tool("gdb"), find_tool("gdbserver"), std::move(words), client_library(),
-                     server_options(request), debugger_checks(request), debugger_launches(request),
-                     spare_kept_processes, keep_stub});
+                     takes_colour(STDERR_FILENO), server_options(request), debugger_checks(request),
+                     debugger_launches(request), spare_kept_processes, keep_stub});
 }
 
 int carry_out(const Request& typed) {

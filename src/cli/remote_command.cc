@@ -24,8 +24,10 @@
 #include "cli/program_run.h"
 #include "cli/setup.h"
 #include "cli/stub_keeper.h"
+#include "cli/terminal.h"
 #include "cli/words.h"
 #include "debug/gdb_session.h"
+#include "debug/gdb_tool.h"
 #include "debug/remote/hex.h"
 #include "debug/stub.h"
 #include "error/error.h"
@@ -108,15 +110,6 @@ std::string quote_source(const std::string& question) {
   if (frame.line == 0) return read_source(frame.file);
   report::SourceLines().quote(place);
   return frame.source;
-}
-
-// Whether one of gdb's options starts so, after its dashes.
-bool has_gdb_option(const GdbWords& gdb, std::string_view start) {
-  return std::any_of(gdb.words.begin(), gdb.words.begin() + gdb.program,
-                     [&](const std::string& word) {
-                       return word.starts_with('-') &&
-                              (word + '=').substr(word[1] == '-' ? 2 : 1).starts_with(start);
-                     });
 }
 
 // Each of `run`'s words, which a new gdb sends as one text, without a redirection's sign.
@@ -227,7 +220,11 @@ class Departure {
     const std::string& name = gdb_->words[gdb_->program];
     // That is gdb's name for it, by which the stub is asked for it.
     program_ = fs::canonical(fs::is_regular_file(name) ? name : find_program(name));
-    session_ = {find_tool("gdb"), find_tool("gdbserver"), {}, client_library()};
+    session_ = {find_tool("gdb"),
+                find_tool("gdbserver"),
+                {},
+                client_library(),
+                takes_colour(STDERR_FILENO)};
   }
 
   // The job's words are: how many were typed, those, the files' names, and the command's words.
@@ -253,15 +250,18 @@ class Departure {
     mirror.take(program_);
     job.words.push_back(mirror.take(session_.gdbserver));
     Words& words = session_.gdb_arguments = gdb_->words;
-    const auto program = words.begin() + gdb_->program;
-    if (std::count(words.begin(), program, "--args") +
-        std::count(words.begin(), program, "-args")) {
-      for (auto word = program + 1; word != words.end(); ++word) *word = mirror.translate(*word);
+    // gdb reads options after the program too, as far as --args.
+    const auto args = std::ranges::find_if(
+        words, [](const std::string& word) { return word == "--args" || word == "-args"; });
+    const bool is_batch = std::any_of(words.begin(), args, [](const std::string& word) {
+      return word.starts_with("-batch") || word.starts_with("--batch");
+    });
+    for (size_t at = gdb_->program + 1; args != words.end() && at < words.size(); ++at) {
+      words[at] = mirror.translate(words[at]);
     }
     rendezvous.emplace();
-    const bool is_for_ide = has_gdb_option(*gdb_, "i=") || has_gdb_option(*gdb_, "interp");
-    const bool shares_input =
-        has_gdb_option(*gdb_, "batch") || (isatty(STDIN_FILENO) != 0 && !is_for_ide);
+    const bool is_for_ide = !debug::interpreter_in(words).empty();
+    const bool shares_input = is_batch || (isatty(STDIN_FILENO) != 0 && !is_for_ide);
     job.gdb = {debug::gdb_command_line(session_, *rendezvous), rendezvous->listener.get(),
                shares_input, is_for_ide, news_in};
     return job;

@@ -73,7 +73,9 @@ std::string Execution::resume(const ResumeRequest& request) {
   if (!request.host_only_continues) start_host(run);
   std::string reply = wait(run);
   const std::string own_end = fmt::format(";process:{:x}", device_.debugged_process());
-  if (!reply.starts_with('T') && reply.ends_with(own_end)) device_.await_findings();
+  if (!reply.starts_with('T') && reply.ends_with(own_end)) {
+    device_.await_findings(reply.starts_with('X'));
+  }
   send_notices();
   return reply;
 }

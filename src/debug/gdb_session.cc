@@ -7,35 +7,18 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 
-#include "debug/dap_support.h"
+#include "debug/gdb_tool.h"
 #include "debug/remote/hex.h"
 #include "debug/stub.h"
 #include "error/error.h"
 
 namespace wg::debug {
 namespace {
-
-void check_gdb_has_python() {
-  // NOLINTNEXTLINE(bugprone-command-processor): the command holds no text of the user's.
-  FILE* output = popen("gdb --configuration", "re");
-  std::array<char, 1 << 14> text{};
-  const size_t size = output ? fread(text.data(), 1, text.size(), output) : 0;
-  if (output == nullptr || pclose(output) != 0) {
-    throw InputError("`gdb --configuration` failed or was killed, so gdb cannot be started.");
-  }
-  if (std::string_view(text.data(), size).find("--with-python") == std::string_view::npos) {
-    throw InputError(
-        "this gdb was built without Python, which Warpglass needs.\n"
-        "  On Debian or Ubuntu: sudo apt install gdb (not gdb-minimal)");
-  }
-}
 
 [[noreturn]] void become_stub(const wire::Descriptor& listener, const StubOptions& options,
                               const std::function<void()>& keep_stub, int gdb) {
@@ -72,16 +55,15 @@ Rendezvous::Rendezvous() : listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 
 
 std::vector<std::string> gdb_command_line(const SessionOptions& options,
                                           const Rendezvous& rendezvous) {
-  check_gdb_has_python();
-  check_dap_support(options.gdb_arguments);
+  check_gdb_is_fit(options.gdb_arguments);
   const std::string scripts = std::filesystem::path(options.client_library).parent_path() / "gdb";
   std::vector<std::string> words = {
       // Were our script to fail, `run` would otherwise start the program with no device.
       "gdb", "-iex", "set auto-connect-native-target off", "-iex",
       fmt::format("python import os, sys; sys.dont_write_bytecode = True; "
                   "sys.path.insert(0, os.fsdecode(bytes.fromhex('{}'))); "
-                  "import warpglass_gdb; warpglass_gdb.start({})",
-                  to_hex(scripts), rendezvous.file.get())};
+                  "import warpglass_gdb; warpglass_gdb.start({}, {})",
+                  to_hex(scripts), rendezvous.file.get(), options.colour ? "True" : "False")};
   words.insert(words.end(), options.gdb_arguments.begin(), options.gdb_arguments.end());
   return words;
 }

@@ -23,6 +23,7 @@ struct SessionOptions {
   std::vector<std::string> gdb_arguments;
   // The client library's path. It may hold any character.
   std::string client_library;
+  bool colour = false;  // For findings.
   // The session sets `observer` itself.
   device::ServerOptions device;
   std::optional<check::Options> checks;           // For --check.

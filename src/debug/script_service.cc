@@ -89,6 +89,8 @@ ScriptService::Fields ScriptService::carry_out(std::string_view verb, const Fiel
     start_.words.assign(fields.begin() + 3, fields.end());
   } else if (verb == "shadows") {
     set_shadows(fields);
+  } else if (verb == "colour") {
+    device_.set_colour(number(fields, 0) != 0);
   } else if (verb == "stay") {
     stay_ = true;
   } else {

@@ -119,8 +119,13 @@ class Stub {
     }
     if (packet.starts_with(ScriptService::kPrefix)) return script_.answer(packet);
     if (std::optional<std::string> reply = device_packets_.answer(packet)) return reply;
-    if (packet.starts_with("vCont;")) return resume(ResumeRequest::parse(packet));
-    if (packet == "bs" || packet == "bc") return go_back(packet == "bs");
+    if (packet.starts_with("vCont;")) {
+      const ResumeRequest request = ResumeRequest::parse(packet);
+      return report_stop(script_.take_stay() ? execution_.stay() : execution_.resume(request));
+    }
+    if (packet == "bs" || packet == "bc") {
+      return report_stop(execution_.go_back(packet == "bs", device_packets_.selected()));
+    }
     if (packet.starts_with("vRun;")) return start(std::string_view(packet).substr(5));
     if (packet == "QStartNoAckMode") {
       gdb_.stop_acknowledging();
@@ -186,7 +191,8 @@ class Stub {
     Variables variables = variables_;
     for (auto& [name, value] : variables) {
       const auto own = user_variables_.find(name);
-      const bool is_list = name.starts_with("LD_") || name == "ASAN_OPTIONS";
+      const bool is_list =
+          name.starts_with("LD_") || name == "ASAN_OPTIONS" || name == "XDG_CONFIG_DIRS";
       if (name == "PYTHONPATH" && own != user_variables_.end()) {
         value = value.substr(0, value.find(':')) + ":" + own->second;
       }
@@ -238,15 +244,7 @@ class Stub {
     return reply;
   }
 
-  std::string resume(const ResumeRequest& request) {
-    std::string reply = script_.take_stay() ? execution_.stay() : execution_.resume(request);
-    device_packets_.note_stop(reply);
-    execution_.print(messages_.take());
-    return reply;
-  }
-
-  std::string go_back(bool is_step) {
-    std::string reply = execution_.go_back(is_step, device_packets_.selected());
+  std::string report_stop(std::string reply) {
     device_packets_.note_stop(reply);
     execution_.print(messages_.take());
     return reply;

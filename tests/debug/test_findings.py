@@ -1,5 +1,7 @@
 """`gdb --check` stops at each error, in the guilty thread."""
 
+from dataclasses import replace
+
 import pytest
 from debugger import PROGRAMS, Debugger, focus, stopped_at, value
 
@@ -35,6 +37,17 @@ def test_other_kinds(checked: Debugger) -> None:
     assert stopped_at(call) == "bad-call" and "error[api]" in call + after
     assert "1 error (1 leak)" in leak
     assert "no errors in 1 launch" in clean
+
+
+def test_findings_have_colour_as_under_check(checked: Debugger) -> None:
+    coloured = replace(checked, options=("--check", "--color", "always"))
+    stop, leak = coloured("run race", "run leak")
+    assert "\x1b[1;31merror[race]" in stop and "\x1b[1;31merror[leak]" in leak
+
+
+def test_a_killed_program_is_not_called_clean(checked: Debugger) -> None:
+    end = checked("tbreak cudaFree", "run", "signal SIGTERM")[-1]
+    assert "the check is incomplete; until it ended, no errors" in end
 
 
 def test_a_table_loses_no_error(checked: Debugger) -> None:

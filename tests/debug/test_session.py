@@ -58,6 +58,17 @@ def test_gdbs_own_arguments_and_awkward_paths(gdb: Debugger, tmp_path: Path) -> 
     assert "argument [>a b]\nargument [$HOME]\n" in result.stdout
 
 
+def test_accents_in_the_c_locale(gdb: Debugger, tmp_path: Path) -> None:
+    folder = tmp_path / "été"
+    folder.mkdir()
+    program = shutil.copy(gdb.program, folder / "é")
+    commands = ("cd été", "break shaped", "run shaped à", "cuda save è.npy out")
+    words = ("gdb", "-nx", "-batch", *(f"-ex={each}" for each in commands), program)
+    done = gdb.warpglass(*words, env={"LC_ALL": "C"}, cwd=tmp_path)
+    assert "CUDA thread hit" in done.stdout and "Python" not in done.stderr
+    assert (folder / "è.npy").exists()
+
+
 def test_the_machine_interface(gdb: Debugger) -> None:
     with gdb.warpglass.start("gdb", "-nx", "-i=mi", "--args", gdb.program, "calls") as process:
         assert process.stdin
@@ -158,6 +169,13 @@ def test_missing_tools(gdb: Debugger, tmp_path: Path) -> None:
     assert "sudo apt install gdbserver\n" in refusal()
     shutil.copy(tmp_path / "gdb", tmp_path / "gdbserver")
     assert "built without Python" in refusal()
+    (tmp_path / "gdb").write_text("#!/bin/sh\necho --with-python; kill -KILL $$\n")
+    assert "`gdb --configuration` failed or was killed" in refusal()
+
+
+def test_a_parent_that_ignores_sigchld(warpglass: Warpglass) -> None:
+    words = ["env", "--ignore-signal=CHLD", warpglass.path, "gdb", "--version"]
+    assert subprocess.check_output(words, env=warpglass.environment).startswith(b"GNU gdb")
 
 
 def test_a_rebuilt_or_another_program(gdb: Debugger, lesson: Debugger, tmp_path: Path) -> None:

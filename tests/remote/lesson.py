@@ -18,6 +18,7 @@ def assert_lesson(here: Debugger, there: Debugger, *start: str) -> str:
     stop, *middle, end = outputs[len(start) :]
     assert focus(stop) == "(0,0,0) (0,0,0)"
     assert re.search(r"hit Breakpoint 1.2, vecAddKernel<<<.*n=1000\) at vecadd.cu:6\n6\t", stop)
+    assert "from remote target..." not in "".join(outputs)
     assert middle == expected and value(middle[3]) == "5"
     assert "exited normally" in end
     return end

@@ -206,6 +206,21 @@ def test_gdb_has_input_results_and_a_rebuilt_program(there: Warpglass, home: Pat
     assert first == "TYPED\n" and "\nagain\n" in second
 
 
+def test_gdb_keeps_the_mirror_true_between_runs(there: Warpglass, home: Path) -> None:
+    """With --check, the summary comes just before the news of the exit."""
+    _, first, _, _, second, _, _, third = Debugger(there, Path("/bin/sh"), ("--check",))(
+        *("run -c 'echo 1 >>state'", "shell cat state", "shell rm state", "run", "shell cat state"),
+        *("shell echo 2 >state", "run -c 'echo 3 >>state; kill -9 $$'", "shell cat state"),
+        cwd=home,
+    )
+    assert (first, second, third) == ("1\n", "1\n", "2\n3\n")
+
+
+def test_gdbs_options_may_follow_the_program(there: Warpglass) -> None:
+    done = there("gdb", "/bin/cat", "-nx", "-batch", "-ex=run", stdin="typed\n")
+    assert "typed\n" in done.stdout
+
+
 def test_gdb_copies_what_run_and_file_name(there: Warpglass, home: Path) -> None:
     (home / "one more").write_text("1\n")
     (home / "in").write_text("2\n")

@@ -132,7 +132,7 @@ std::vector<CommandSyntax> all_syntaxes() {
        kCheckNotes, kCheckExamples,
        {colour, checkers, limits, reports, device, gpu, gpu_checks, capture, remote}},
       {Command::Gdb, "gdb", "Debug a program in gdb", "[GDB ARGS]",
-       kGdbNotes, kGdbExamples, {stops, checkers, device, gpu, launches, remote}},
+       kGdbNotes, kGdbExamples, {colour, stops, checkers, device, gpu, launches, remote}},
       {Command::Prof, "prof", "Run a program, and say what is slow and why", "PROGRAM [ARGS]",
        kProfNotes, kProfExamples, {colour, recording, views, hidden, device, gpu, remote}},
       {Command::Ui, "ui", "Open the workbench in a browser",

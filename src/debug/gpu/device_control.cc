@@ -107,11 +107,11 @@ std::vector<std::string> DeviceControl::take_notices() {
   return std::exchange(events_.notices, {});
 }
 
-void DeviceControl::await_findings() {
+void DeviceControl::await_findings(bool was_killed) {
   std::unique_lock lock(mutex_);
   if (!findings_) return;
   changed_.wait_for(lock, kSettlingTime, [&] { return process_ == nullptr; });
-  findings_->end_run();
+  findings_->end_run(was_killed);
 }
 
 std::unique_ptr<device::Listener> DeviceControl::listen(const device::Subject& subject) {

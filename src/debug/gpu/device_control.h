@@ -70,7 +70,10 @@ class DeviceControl final : public device::Observer, private device::ShaderDebug
   [[nodiscard]] ImageCatalog& catalog() const { return catalog_; }
   [[nodiscard]] bool is_checking() const { return findings_ != nullptr; }
   // After the process has ended: waits a little for the checkers' last findings.
-  void await_findings();
+  void await_findings(bool was_killed);
+  void set_colour(bool colour) const {
+    if (findings_) findings_->set_colour(colour);
+  }
 
   // Other processes' launches run undisturbed. With 0, all do.
   void debug_process(int pid);

@@ -51,10 +51,10 @@ class DeviceMemory {
   void set_has_launch(std::function<bool()> has_launch) { has_launch_ = std::move(has_launch); }
 
   [[nodiscard]] bool is_attached() const { return process_ != nullptr; }
-  // In order of address.
   [[nodiscard]] std::vector<int32_t> device_ids() const {
     return process_ ? process_->device_ids() : std::vector<int32_t>();
   }
+  // In order of address.
   [[nodiscard]] std::vector<engine::MemoryObject> live_objects() const;
   [[nodiscard]] std::optional<engine::MemoryObject> object_at(Address address) const;
 
@@ -63,9 +63,9 @@ class DeviceMemory {
     return written_.marks_of(process_->objects(), base);
   }
 
-  // A kernel's arguments stay readable after its launch, so that a watchpoint on `c[700]` lasts.
   // Variables are those of the device on which the launch runs, from now on.
   void look_from(const CodeImage& image, const engine::Launch& launch);
+  // A kernel's arguments stay readable after its launch, so that a watchpoint on `c[700]` lasts.
   void note_arguments(const CodeImage& image, const engine::Launch& launch);
   [[nodiscard]] std::optional<uint64_t> last_argument(Address cell) const;
   // Where the bytes that gdb knows by this address are now.

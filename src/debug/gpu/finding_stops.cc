@@ -4,7 +4,6 @@
 
 #include "device/services/source_frames.h"
 #include "engine/cluster.h"
-#include "report/text.h"
 
 namespace wg::debug {
 namespace {
@@ -54,7 +53,7 @@ bool FindingStops::on_instruction(const engine::WarpView& warp) {
 
 // The guilty thread is the last to have run, of those that stand at their places in the finding.
 FindingStops::Stop FindingStops::stop_for(const report::Finding& finding) const {
-  Stop stop{report::finding_text(finding) + "\n"};
+  Stop stop{findings_.text_of(finding) + "\n"};
   if (finding.kernel != launch_.kernel().entry().name) return stop;
   std::vector<Stop::Other> parties;
   std::pair<bool, uint64_t> best;

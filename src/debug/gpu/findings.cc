@@ -18,11 +18,15 @@ Findings::Findings(check::Options options) : checks_nan_(options.nan) {
   });
 }
 
+std::string Findings::text_of(const report::Finding& finding) const {
+  return report::finding_text(finding, {.colour = colour_});
+}
+
 void Findings::add(report::Finding finding) {
   const std::lock_guard lock(mutex_);
   report::reword_for_shaders(finding);
   for (report::Place& place : finding.places) source_lines_.quote(place);
-  if (report_.add(finding)) text_ += report::finding_text(finding) + "\n\n";
+  if (report_.add(finding)) text_ += text_of(finding) + "\n\n";
 }
 
 // Its text waits for its stop.
@@ -60,12 +64,13 @@ void Findings::begin_run() {
   text_.clear();
 }
 
-void Findings::end_run() {
+void Findings::end_run(bool was_killed) {
   const std::deque<report::Finding> untold = take_sightings();
   const std::lock_guard lock(mutex_);
-  for (const report::Finding& finding : untold) text_ += report::finding_text(finding) + "\n\n";
+  for (const report::Finding& finding : untold) text_ += text_of(finding) + "\n\n";
   report::Report report = std::exchange(report_, {});
   report.summary.not_checked.insert("endless loops, and host code's use of its own memory");
+  if (was_killed) report.summary.incomplete.insert("the program was killed by a signal");
   if (!checks_nan_) report.summary.not_checked.insert("NaNs, for which there is --nan");
   text_ += "warpglass: " + report::verdict_text(report) + "\n";
   for (const std::string& line : report::caveat_lines(report.summary)) text_ += "  " + line + "\n";

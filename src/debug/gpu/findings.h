@@ -23,10 +23,12 @@ class Findings final : report::Sink {
   // An error that a running kernel has just made for the first time.
   [[nodiscard]] bool has_sighting() const { return has_sighting_.load(std::memory_order_relaxed); }
   [[nodiscard]] std::deque<report::Finding> take_sightings();
+  void set_colour(bool colour) { colour_ = colour; }
+  [[nodiscard]] std::string text_of(const report::Finding& finding) const;
   // Forgets the findings of a run that was killed.
   void begin_run();
   // Adds the summary of a run to the text, and starts afresh.
-  void end_run();
+  void end_run(bool was_killed);
   [[nodiscard]] std::string take_text();
 
  private:
@@ -37,6 +39,7 @@ class Findings final : report::Sink {
   void note_blocks(uint64_t /*finished*/) override {}
 
   const bool checks_nan_;
+  std::atomic<bool> colour_ = false;
   std::mutex mutex_;
   report::Report report_;
   report::SourceLines source_lines_;

@@ -7,9 +7,11 @@ import gdb
 from . import (
     attaching,
     breakpoints,
+    colouring,
     commands,
     connecting,
     cuda_gdb,
+    far_reading,
     frames,
     ide,
     ignoring,
@@ -21,6 +23,7 @@ from . import (
     symbols,
     watching,
 )
+from .interpreters import IS_UNDER_IDE
 
 SETTINGS = (
     "sysroot /",
@@ -35,10 +38,13 @@ SETTINGS = (
 )
 
 
-def start(socket: int) -> None:
+def start(socket: int, colour: bool) -> None:
     """Connects to the stub, whose socket's file is open as that descriptor."""
     for setting in SETTINGS:
         gdb.execute(f"set {setting}")
+    # That is the C locale's, in which gdb could give Python no path or command with an accent.
+    if gdb.host_charset() == "ANSI_X3.4-1968":
+        gdb.execute("set charset UTF-8")
     # With no terminal to ask at, a gdb that fails would leave its core in the user's folder.
     for problem in ("internal-error", "internal-warning"):
         gdb.execute(f"maintenance set {problem} corefile no")
@@ -59,6 +65,9 @@ def start(socket: int) -> None:
         ignoring,
         watching,
         connecting,
+        far_reading,
         attaching,
     ):
         part.install()
+    if colour and not IS_UNDER_IDE:
+        colouring.install()

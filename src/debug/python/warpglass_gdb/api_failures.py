@@ -7,9 +7,9 @@ import re
 import gdb
 
 from . import frames
+from .client_breakpoints import CLIENT
 
 _HOOK = "__cudaCallFailed"  # As in client/debugger_hooks.h.
-_CLIENT = re.compile(r"/libwarpglass-(checked-|forwarding-)?client\.so$")
 _FORWARDER = "/libwarpglass-forwarding-client.so"
 # What lies between the program's own code and the library.
 _TOOLKITS = re.compile(
@@ -23,7 +23,7 @@ _has_stopped = False
 
 
 def _is_in_client(frame: gdb.Frame) -> bool:
-    return _CLIENT.search(gdb.solib_name(frame.pc()) or "") is not None
+    return CLIENT.search(gdb.solib_name(frame.pc()) or "") is not None
 
 
 def _failed_call() -> tuple[str, gdb.Frame]:
@@ -66,23 +66,17 @@ class _Failure(gdb.Breakpoint):  # type: ignore[misc]
 def set_policy(policy: str) -> None:
     global _policy, _breakpoint
     _policy = policy
-    is_wanted = policy != "hide" and any(_CLIENT.search(each.filename) for each in gdb.objfiles())
+    is_wanted = policy != "hide" and any(CLIENT.search(each.filename) for each in gdb.objfiles())
     if is_wanted and _breakpoint is None:
         _breakpoint = _Failure(function=_HOOK, internal=True)
         _breakpoint.silent = True
-    elif not is_wanted:
-        _remove_breakpoint()
-
-
-def _remove_breakpoint() -> None:
-    global _breakpoint
-    if _breakpoint is not None:
+    elif not is_wanted and _breakpoint is not None:
         _breakpoint.delete()
         _breakpoint = None
 
 
 def _on_new_objfile(event: gdb.NewObjFileEvent) -> None:
-    if _CLIENT.search(event.new_objfile.filename or ""):
+    if CLIENT.search(event.new_objfile.filename or ""):
         set_policy(_policy)
 
 

@@ -42,9 +42,8 @@ def _disable_host_stubs(breakpoint: gdb.Breakpoint) -> None:
 
 def _disable_entry_points(breakpoint: gdb.Breakpoint) -> None:
     """`break main` means the host's, though most shaders have one too."""
-    if (breakpoint.location or "").split()[-1:] == [
-        "main"
-    ] and "-source" not in breakpoint.location:
+    asked_for = breakpoint.location or ""
+    if asked_for.split()[-1:] == ["main"] and "-source" not in asked_for:
         for location in breakpoint.locations:
             if location.enabled and location.address in stub.CODE:
                 location.enabled = False

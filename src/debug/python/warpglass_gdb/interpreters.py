@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def _asked_for() -> list[str]:
-    """As in dap_support.cc."""
+    """As in gdb_tool.cc."""
     options = re.split(rb"\0--?args\0", Path("/proc/self/cmdline").read_bytes())[0]
     return [name.decode() for name in re.findall(rb"\0--?(?:i|ui|int[a-z]*)[=\0]([a-z]+)", options)]
 

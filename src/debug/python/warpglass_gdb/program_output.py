@@ -69,11 +69,13 @@ class _Terminal:
             self._is_drained.wait()
 
 
-def _start_thread(work: Callable[[], None]) -> None:
+def start_thread(work: Callable[[], None]) -> threading.Thread:
     """gdb's signals must reach its own thread."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-    threading.Thread(target=work, daemon=True).start()
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
     signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    return thread
 
 
 def install() -> None:
@@ -85,4 +87,4 @@ def install() -> None:
     # What was printed before a stop or the end is shown before it.
     hooks.define("hook-stop", terminal.drain)
     getattr(gdb.events, "thread_exited", gdb.events.exited).connect(terminal.drain)
-    _start_thread(terminal.watch)
+    start_thread(terminal.watch)

@@ -26,14 +26,11 @@ def print_source_line() -> None:
 def _print_hit(breakpoint: gdb.Breakpoint, number: str) -> None:
     if breakpoint.silent or (breakpoint.commands or "").startswith("silent\n"):
         return
-    frame = gdb.selected_frame()
-    text = gdb.execute("with print frame-info location -- frame", to_string=True)
-    place = text.split(maxsplit=1)[1].replace(f"{frame.name()} (", f"{frames.title_of(frame)} (", 1)
     kind = "Temporary breakpoint" if breakpoint.temporary else "Breakpoint"
     now = focus.current()
     who = "Shader" if now and now.invocation else "CUDA thread"
-    gdb.write(f"\n{who} hit {kind} {number}, {place}")
-    if frame.find_sal().symtab is not None:
+    gdb.write(f"\n{who} hit {kind} {number}, {frames.location_text()}")
+    if gdb.selected_frame().find_sal().symtab is not None:
         print_source_line()
     gdb.execute("display")
 

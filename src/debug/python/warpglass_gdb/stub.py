@@ -53,8 +53,8 @@ def current() -> Stub | None:
                 tell_user(
                     "nothing will be checked, because that server was started without --check."
                 )
-            for request in _remembered.values():
-                _send(*request)  # type: ignore[arg-type]
+            for verb, told in _remembered.items():
+                _send(verb, *told)
     return _stubs[connection.num]
 
 
@@ -81,11 +81,11 @@ def ask_rows(verb: str, numbers: int, *fields: str | int) -> list[tuple[list[int
     return [([int(word, 16) for word in words[:numbers]], words[numbers]) for words in rows]
 
 
-def remember(verb: str, *fields: str | int, key: str = "") -> None:
-    """Tells this stub, and each later one, until the same verb and key are told again."""
+def remember(verb: str, *fields: str | int) -> None:
+    """Tells this stub, and each later one, until the same verb is told again."""
     if is_connected():
         ask(verb, *fields)
-    _remembered[f"{verb} {key}"] = (verb, *fields)
+    _remembered[verb] = fields
 
 
 def tell_user(message: str) -> None:
