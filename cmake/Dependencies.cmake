@@ -14,7 +14,7 @@ add_library(older_glibc OBJECT cmake/older_glibc.cc)
 # Debian ships Highway's library only as a shared object. The engine uses the headers alone.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
-foreach(name zstd lz4 elf dw z asmjit)
+foreach(name zstd lz4 elf dw z asmjit iberty)
   find_library(${name}_ARCHIVE lib${name}.a REQUIRED)
   add_library(static::${name} STATIC IMPORTED)
   set_target_properties(static::${name} PROPERTIES IMPORTED_LOCATION ${${name}_ARCHIVE})

@@ -35,8 +35,8 @@ endfunction()
 
 # libelf-dev's notice is libdw-dev's too.
 foreach(package libasmjit-dev libcli11-dev libdw-dev,libelf-dev libexpat1-dev libfmt-dev libhwy-dev
-                liblz4-dev libvulkan-dev libzstd-dev nlohmann-json3-dev spirv-headers spirv-tools
-                zlib1g-dev)
+                libiberty-dev liblz4-dev libvulkan-dev libzstd-dev nlohmann-json3-dev spirv-headers
+                spirv-tools zlib1g-dev)
   string(REGEX MATCH "[^,]+" first ${package})
   execute_process(COMMAND dpkg-query --show "--showformat=\${source:Package} \${source:Version}" ${first}
                   OUTPUT_VARIABLE release ERROR_QUIET)

@@ -1,1 +1,1 @@
-warpglass_layer(ir USES error)
+warpglass_layer(ir USES error LINKS static::iberty)
