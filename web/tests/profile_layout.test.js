@@ -1,6 +1,7 @@
 // The arithmetic behind the profile's pictures.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { costsByFile, firstPlace, measuresOf } from "../src/profile/source/line_costs.ts";
 import { phasesOf, sectorsOf, usedBytes } from "../src/profile/source/request.ts";
 import { layOut } from "../src/profile/timeline/lanes.ts";
 import { drawScene } from "../src/profile/timeline/scene.ts";
@@ -119,3 +120,22 @@ for (const [name, size, offsetOf, sectors, used, passes] of [
     );
   });
 }
+
+test("on a real GPU, lines share their kernel's true time", () => {
+  const kernel = (time, costs) => ({
+    time,
+    derived: { cost: costs.reduce((a, b) => a + b) },
+    lines: costs.map((cost) => ({ place: { file: "a.cu", line: cost }, derived: { cost } })),
+  });
+  // The second is small, and is launched again and again.
+  const kernels = [kernel(100, [50]), kernel(900, [1, 2])];
+  for (const [clock, costs, hottest] of [
+    ["software", [50, 1, 2], 50],
+    ["gpu", [100, 300, 600], 2],
+  ]) {
+    const profile = { clock, kernels, advice: [] };
+    const lines = [...costsByFile(kernels, []).get("a.cu").values()];
+    assert.deepEqual(lines.map(measuresOf(profile)[0].of), costs);
+    assert.equal(firstPlace(profile).line, hottest);
+  }
+});

@@ -135,6 +135,18 @@ test("a real GPU's profile has times and rates, and says what needs counts", asy
   assert.doesNotMatch(await page.locator("body").innerText(), /software time|NaN|undefined/i);
 });
 
+test("the counts of one launch are not shown as the program's", async (t) => {
+  const profile = { ...sample(), clock: "gpu" };
+  profile.kernels[0].counted_launches = 1;
+  const page = await open(t, pageFile(t, profile));
+  assert.match(await page.locator("body").innerText(), /counts are of one launch of each kernel/);
+  assert.doesNotMatch(
+    await page.getByRole("list", { name: "Summary" }).innerText(),
+    /instructions/,
+  );
+  assert.doesNotMatch(await section(page, "Kernels").innerText(), /Cost/);
+});
+
 test("a profile with nothing in it says so", async (t) => {
   const profile = { ...sample(), kernels: [], shapes: [], places: [], devices: [], tracks: [] };
   for (const name in profile.activities) profile.activities[name] = [];

@@ -23,7 +23,7 @@ interface Props {
   onActivity: (index: number) => void;
 }
 
-function countColumns(kernels: Kernel[]): Column<Kernel>[] {
+function countColumns({ kernels, clock }: Profile): Column<Kernel>[] {
   const cost = sum(kernels, (k) => k.derived.cost);
   const columns: Column<Kernel>[] = [
     {
@@ -54,7 +54,8 @@ function countColumns(kernels: Kernel[]): Column<Kernel>[] {
       text: ratio,
     },
   ];
-  return columns.map((column) => ({
+  // The costs of single launches are no parts of a whole.
+  return columns.slice(clock === "gpu" ? 1 : 0).map((column) => ({
     ...column,
     value: (k) => (k.counted_launches > 0 ? column.value(k) : null),
   }));
@@ -106,7 +107,7 @@ function kernelColumns(profile: Profile): Column<Kernel>[] {
     { title: "Kernel", value: (k) => k.short_name, whole: (k) => k.name },
     { title: "Launches", value: (k) => k.launches },
     ...(profile.clock === "gpu" ? trueTimes : []),
-    ...(hasCounts(profile) ? countColumns(profile.kernels) : []),
+    ...(hasCounts(profile) ? countColumns(profile) : []),
     ...shapeColumns.map(ofUsualShape),
     ...(profile.clock === "gpu" ? [] : [timeColumn]),
   ];

@@ -50,7 +50,7 @@ function Sections({ profile, onOpenSource }: Props): JSX.Element {
   }
   function chooseKernel(index: number | null): void {
     setKernel(index);
-    if (index !== null) setPlace(hottestPlace([profile.kernels[index]]) ?? place);
+    if (index !== null) setPlace(hottestPlace(profile, [profile.kernels[index]]) ?? place);
   }
 
   return (

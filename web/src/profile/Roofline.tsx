@@ -1,12 +1,11 @@
 // Kernels' arithmetic intensity against the device's peaks.
 //
-// Counts give a kernel's place along the x axis. Its height needs a true time, and no run has both:
-// the software GPU only counts, and a real one only times. So each kernel is drawn hollow, on its
-// roof, which shows what limits it and claims no speed.
+// Counts give a kernel's place along the x axis. It is drawn hollow, on its roof, which shows what
+// limits it and claims no speed.
 import type { JSX } from "preact";
 import { useSize } from "../drawing/canvas";
 import { perSecond, plural, ratio } from "../drawing/format";
-import { hasCounts, type Device, type Kernel, type Profile } from "./profile";
+import { hasCounts, weightOf, type Device, type Kernel, type Profile } from "./profile";
 import "./roofline.css";
 import { kernelSeries } from "./timeline/activity";
 
@@ -134,7 +133,7 @@ export function Roofline(props: Props): JSX.Element {
     return <p class="pf-empty">No kernel does floating-point arithmetic, so none has a roof.</p>;
   }
   const shown = computing
-    .sort((a, b) => b.derived.cost - a.derived.cost)
+    .sort((a, b) => weightOf(props.profile, b) - weightOf(props.profile, a))
     .filter((kernel, rank) => rank < mostShown || kernel === kernels[props.chosen ?? -1]);
   const omitted = kernels.length - shown.length;
 

@@ -16,7 +16,8 @@ export function Figures({ profile }: { profile: Profile }): JSX.Element {
     [`${bytes(total("copy", "bytes"))} copied`, `in ${plural(total("copy", "count"), "call")}`],
     [plural(total("call", "count"), "API call"), time("call")],
   ];
-  if (hasCounts(profile)) {
+  // Sums over only some launches would pass for the whole program's.
+  if (hasCounts(profile) && kernels.every((k) => k.counted_launches >= k.launches)) {
     figures.push(
       [`${brief(sum(kernels, (k) => k.counts.instructions))} instructions`, "executed by warps"],
       [`${bytes(sum(kernels, (k) => k.derived.bytes_moved))} moved`, "global, before any cache"],
@@ -45,6 +46,12 @@ export function Caveats({ profile }: { profile: Profile }): JSX.Element {
         <p class="pf-note">
           The counts are exact. The times are the software GPU's, and say nothing of a real one's:{" "}
           <code>warpglass prof --gpu</code> measures those.
+        </p>
+      )}
+      {profile.clock === "gpu" && hasCounts(profile) && (
+        <p class="pf-note">
+          The counts are of one launch of each kernel. A line's cost is its share of its kernel's
+          true time.
         </p>
       )}
       {profile.incomplete.map((reason) => (

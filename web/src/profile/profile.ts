@@ -131,6 +131,11 @@ export interface Profile {
 export const hasCounts = (profile: Profile): boolean =>
   profile.kernels.some((kernel) => kernel.counted_launches > 0);
 
+// What a kernel weighs against the others. A real GPU's counts are of one launch, however many it
+// made, so there that is its true time.
+export const weightOf = (profile: Profile, kernel: Kernel): number =>
+  profile.clock === "gpu" ? kernel.time : kernel.derived.cost;
+
 // The heading for any time, so that the software GPU's is never taken for a real one's.
 export const timeLabel = (profile: Profile): string =>
   profile.clock === "gpu" ? "Time" : "Software time";

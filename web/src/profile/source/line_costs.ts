@@ -1,6 +1,6 @@
 // What each source line costs, summed over kernels, and the measures by which it can be shaded.
 import { brief, duration, percent } from "../../drawing/format";
-import { greatest, sum, timeLabel } from "../profile";
+import { greatest, sum, timeLabel, weightOf } from "../profile";
 import type { Counts, Kernel, Line, Place, Profile } from "../profile";
 
 export interface LineCosts {
@@ -35,9 +35,20 @@ function counted(name: string, of: (counts: Counts, line: Line) => number): Meas
   return { name, of: ({ parts }) => sum(parts, (part) => of(part.counts, part)), text: brief };
 }
 
+// Each line's share of its kernel's weight.
+function weightsOfLines(profile: Profile, kernels: Kernel[]): Map<Line, number> {
+  const weights = new Map<Line, number>();
+  for (const kernel of kernels) {
+    const scale = weightOf(profile, kernel) / (kernel.derived.cost || 1);
+    for (const line of kernel.lines) weights.set(line, scale * line.derived.cost);
+  }
+  return weights;
+}
+
 export function measuresOf(profile: Profile): Measure[] {
+  const weights = weightsOfLines(profile, profile.kernels);
   return [
-    { ...counted("Cost", (_, line) => line.derived.cost), text: (v, total) => percent(v / total) },
+    { ...counted("Cost", (_, line) => weights.get(line)!), text: (v, total) => percent(v / total) },
     counted("Instructions", (c) => c.instructions),
     counted("Global sectors", globalSectors),
     counted("Wasted sectors", wastedSectors),
@@ -93,13 +104,12 @@ export function summedCounts(parts: Line[]): Counts {
   return Object.fromEntries(names.map((name) => [name, sum(parts, (part) => part.counts[name])]));
 }
 
-export function hottestPlace(kernels: Kernel[]): Place | undefined {
-  const lines = kernels.flatMap((kernel) => kernel.lines);
-  return greatest(lines, (line) => line.derived.cost)?.place;
+export function hottestPlace(profile: Profile, kernels: Kernel[]): Place | undefined {
+  return greatest(weightsOfLines(profile, kernels), ([, weight]) => weight)?.[0].place;
 }
 
 // The line that the page opens at.
 export function firstPlace(profile: Profile): Place | undefined {
   const advised = profile.advice.find((advice) => advice.place.file)?.place;
-  return advised ?? hottestPlace(profile.kernels) ?? profile.places[0];
+  return advised ?? hottestPlace(profile, profile.kernels) ?? profile.places[0];
 }
