@@ -22,28 +22,35 @@ struct Sums {
   std::vector<const Kernel*> kernels;  // Programs that run together may share a name.
 };
 
+bool is_any(const Profile& /*profile*/) { return true; }
+bool is_timed(const Profile& profile) { return profile.clock == Profile::Clock::Gpu; }
+bool is_counted(const Profile& profile) { return profile.clock == Profile::Clock::Software; }
+bool has_registers(const Profile& profile) {
+  return std::ranges::any_of(profile.shapes,
+                             [](const Shape& shape) { return shape.registers.has_value(); });
+}
+
 struct Measure {
   std::string_view name;
-  std::optional<Profile::Clock> needs;
+  bool (*is_told_by)(const Profile&);
   std::function<uint64_t(const Sums&)> of;
   bool is_work = true;  // Otherwise only a threshold that names it judges it.
 };
 
 const std::vector<Measure>& measures() {
   static const std::vector<Measure> all = [] {
-    constexpr auto kCounted = Profile::Clock::Software;
     std::vector<Measure> list = {
-        {kTimeMeasure, Profile::Clock::Gpu, &Sums::time, false},
-        {"registers", std::nullopt, &Sums::registers, false},
-        {"shared_bytes", std::nullopt, &Sums::shared_bytes, false},
-        {"launches", std::nullopt, &Sums::launches},
-        {"copies", std::nullopt, &Sums::copies},
-        {"copied_bytes", std::nullopt, &Sums::copied_bytes},
-        {"flops", kCounted, [](const Sums& sums) { return sums.counts.flops(); }},
-        {"bytes_moved", kCounted,
+        {kTimeMeasure, is_timed, &Sums::time, false},
+        {kRegistersMeasure, has_registers, &Sums::registers, false},
+        {"shared_bytes", is_any, &Sums::shared_bytes, false},
+        {"launches", is_any, &Sums::launches},
+        {"copies", is_any, &Sums::copies},
+        {"copied_bytes", is_any, &Sums::copied_bytes},
+        {"flops", is_counted, [](const Sums& sums) { return sums.counts.flops(); }},
+        {"bytes_moved", is_counted,
          [](const Sums& sums) { return sums.counts.global_bytes_moved(); }}};
     for (const Counter& counter : kCounters) {
-      list.push_back({counter.name, kCounted,
+      list.push_back({counter.name, is_counted,
                       [value = counter.value](const Sums& sums) { return sums.counts.*value; }});
     }
     return list;
@@ -52,25 +59,30 @@ const std::vector<Measure>& measures() {
 }
 
 struct Side {
-  explicit Side(const Profile& profile) : sources(profile) {
+  Side(const Profile& profile, const KernelChoice& chooses) : sources(profile) {
+    std::vector<bool> is_chosen(profile.kernels.size());
     for (const Total& total : totals_by_kernel(profile)) {
       const Kernel& kernel = profile.kernels[total.subject];
+      if (chooses && !chooses(kernel)) continue;
+      is_chosen[total.subject] = true;
       kernels[kernel.name].kernels.push_back(&kernel);
       for (Sums* sums : {&whole, &kernels[kernel.name]}) {
         sums->counts += kernel.counts;
         sums->launches += total.count;
+        sums->time += total.time;
       }
-      kernels[kernel.name].time += total.time;
     }
     for (const Shape& shape : profile.shapes) {
+      if (!is_chosen[shape.kernel]) continue;
       Sums& sums = kernels[profile.kernels[shape.kernel].name];
       sums.registers = std::max<uint64_t>(sums.registers, shape.registers.value_or(0));
       sums.shared_bytes =
           std::max(sums.shared_bytes, uint64_t{shape.static_shared} + shape.dynamic_shared);
     }
     for (const Activity& activity : profile.activities) {
-      if (is_work(activity.kind)) whole.time += activity.duration;
+      if (activity.kind == Activity::Kind::Fill) whole.time += activity.duration;
       if (activity.kind != Activity::Kind::Copy) continue;
+      whole.time += activity.duration;
       ++whole.copies;
       whole.copied_bytes += activity.bytes;
     }
@@ -89,11 +101,13 @@ struct Side {
 
 class Comparer {
  public:
-  Comparer(const Profile& before, const Profile& after, const std::vector<Threshold>& thresholds)
-      : clocks_{before.clock, after.clock},
-        before_(before),
-        after_(after),
-        thresholds_(thresholds) {}
+  Comparer(const Profile& before, const Profile& after, const std::vector<Threshold>& thresholds,
+           const KernelChoice& chooses)
+      : before_(before, chooses), after_(after, chooses), thresholds_(thresholds) {
+    for (const Measure& measure : measures()) {
+      if (measure.is_told_by(before) && measure.is_told_by(after)) measures_.push_back(measure);
+    }
+  }
 
   std::vector<Comparison> compare() {
     using Presence = Comparison::Presence;
@@ -126,8 +140,7 @@ class Comparer {
 
   std::vector<Change> changes(const Sums& before, const Sums& after, bool is_judged) {
     std::vector<Change> found;
-    for (const Measure& measure : measures()) {
-      if (measure.needs && (measure.needs != clocks_[0] || measure.needs != clocks_[1])) continue;
+    for (const Measure& measure : measures_) {
       Change change{measure.name, measure.of(before), measure.of(after)};
       if (change.before == change.after) continue;
       const std::optional<double> threshold = threshold_of(measure);
@@ -162,7 +175,7 @@ class Comparer {
     return most.second;
   }
 
-  std::array<Profile::Clock, 2> clocks_;
+  std::vector<Measure> measures_;  // Those that both can tell.
   Side before_;
   Side after_;
   const std::vector<Threshold>& thresholds_;
@@ -180,13 +193,14 @@ const std::vector<std::string_view>& measure_names() {
 }
 
 std::vector<Comparison> compare(const Profile& before, const Profile& after,
-                                const std::vector<Threshold>& thresholds) {
-  return Comparer(before, after, thresholds).compare();
+                                const std::vector<Threshold>& thresholds,
+                                const KernelChoice& chooses) {
+  return Comparer(before, after, thresholds, chooses).compare();
 }
 
-bool can_tell(Profile::Clock clock, std::string_view measure) {
+bool can_tell(const Profile& profile, std::string_view measure) {
   const auto found = std::ranges::find(measures(), measure, &Measure::name);
-  return found != measures().end() && found->needs.value_or(clock) == clock;
+  return found != measures().end() && found->is_told_by(profile);
 }
 
 size_t count_exceeded(const std::vector<Comparison>& comparisons) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,7 @@ namespace wg::profile {
 // "registers", "shared_bytes" and "time".
 [[nodiscard]] const std::vector<std::string_view>& measure_names();
 inline constexpr std::string_view kTimeMeasure = "time";
+inline constexpr std::string_view kRegistersMeasure = "registers";
 
 struct Threshold {
   std::string measure;  // If empty, all counts of work that have no threshold of their own.
@@ -40,13 +42,17 @@ struct Comparison {
   std::vector<Change> changes;
 };
 
-// The whole program comes first, and then the kernels that differ. Only what both profiles can tell
-// is compared: counts if both are the software GPU's, and time if both are a real one's.
-[[nodiscard]] std::vector<Comparison> compare(const Profile& before, const Profile& after,
-                                              const std::vector<Threshold>& thresholds);
+using KernelChoice = std::function<bool(const Kernel&)>;  // If empty, all.
 
-// Whether a profile of that clock says anything of the measure.
-[[nodiscard]] bool can_tell(Profile::Clock clock, std::string_view measure);
+// The whole program comes first, and then the kernels that differ. Only what both profiles can tell
+// is compared: counts if both are the software GPU's, and time if both are a real one's. Kernels
+// that `chooses` turns down are left out of the whole program too.
+[[nodiscard]] std::vector<Comparison> compare(const Profile& before, const Profile& after,
+                                              const std::vector<Threshold>& thresholds,
+                                              const KernelChoice& chooses = {});
+
+// Whether the profile says anything of the measure.
+[[nodiscard]] bool can_tell(const Profile& profile, std::string_view measure);
 [[nodiscard]] size_t count_exceeded(const std::vector<Comparison>& comparisons);
 
 }  // namespace wg::profile

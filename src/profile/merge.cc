@@ -64,7 +64,6 @@ class Merger::Part {
     }
     WG_INVARIANT(all_.clock == from.clock);
     merger.start_ = std::min(merger.start_.value_or(from.start), from.start);
-    all_.sources.insert(from.sources.begin(), from.sources.end());
     all_.incomplete.insert(from.incomplete.begin(), from.incomplete.end());
     take_devices();
     take_processes(chosen);
@@ -86,6 +85,8 @@ class Merger::Part {
     kernels_[at] = intern(merger_.kernels_, {kernel.symbol, kernel.place}, all_.kernels,
                           Kernel{kernel.symbol, kernel.name, kernel.place});
     add_kernel(all_.kernels[kernels_[at]], kernel);
+    take_source(kernel.place);
+    for (const Line& line : kernel.lines) take_source(line.place);
     return kernels_[at];
   }
 
@@ -119,6 +120,11 @@ class Merger::Part {
     }
   }
 
+  void take_source(const Place& place) {
+    const auto source = from_.sources.find(place.file);
+    if (source != from_.sources.end()) all_.sources.try_emplace(source->first, source->second);
+  }
+
   Index name(Index at) {
     if (names_[at] != kNone) return names_[at];
     return names_[at] = intern(merger_.names_, from_.names[at], all_.names, from_.names[at]);
@@ -126,6 +132,7 @@ class Merger::Part {
 
   Index place(Index at) {
     if (places_[at] != kNone) return places_[at];
+    take_source(from_.places[at]);
     return places_[at] = intern(merger_.places_, from_.places[at], all_.places, from_.places[at]);
   }
 

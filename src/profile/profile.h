@@ -89,7 +89,7 @@ struct Kernel {
   std::string name;  // Demangled, with its parameters.
   Place place;       // Where its code starts.
 
-  // The launches that the rest sums over. A real GPU counts none.
+  // The launches that the rest sums over. On a real GPU, at most one.
   uint64_t counted_launches = 0;
   Counts counts;
   std::vector<Line> lines;                // In order of place.

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from made_up import SAMPLE, as_real_gpus, csv_rows, save
+from made_up import KERNEL, SAMPLE, as_real_gpus, csv_rows, rows_of, save
 
 
 @pytest.fixture
@@ -97,3 +97,30 @@ def test_a_real_gpus_time_is_judged_only_by_name(warpglass, saved, tmp_path) -> 
     assert warpglass("report", "--threshold=time=11", before, after).returncode == 0
     done = warpglass("report", "--threshold=time=9", before, after)
     assert done.returncode == 1 and "time of gather grew from 350 us to 385 us" in done.stdout
+
+
+def test_unknown_registers_are_not_fewer_registers(warpglass, saved, tmp_path) -> None:
+    saved["shapes"][0]["registers"] = None
+    after = save(saved, tmp_path / "after.json")
+    assert "No difference" in warpglass("report", SAMPLE, after).stdout
+    done = warpglass("report", "--threshold=registers=0", SAMPLE, after)
+    assert done.returncode == 125 and "knows no kernel's registers" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("clock", "threshold"),
+    [("software", "0"), ("software", "registers=0"), ("gpu", "launches=0"), ("gpu", "time=0")],
+)
+def test_only_the_chosen_kernels_are_judged(warpglass, saved, tmp_path, clock, threshold) -> None:
+    saved["clock"] = clock
+    saved["kernels"].append({**saved["kernels"][0], "symbol": "other", "name": "other"})
+    saved["shapes"].append({**saved["shapes"][0], "kernel": 1})
+    before = save(saved, tmp_path / "before.json")
+    saved["shapes"][1]["registers"] += 1
+    launch = next(row for row in rows_of(saved) if row["kind"] == KERNEL)
+    for column, value in {**launch, "subject": 1}.items():
+        saved["activities"][column].append(value)
+    after = save(saved, tmp_path / "after.json")
+    for name, status in [("gather", 0), ("other", 1), ("absent", 125)]:
+        done = warpglass("report", "--threshold", threshold, "--kernels", name, before, after)
+        assert done.returncode == status, done.stdout + done.stderr

@@ -128,6 +128,17 @@ def test_each_process_gets_its_own_counts(warpglass, sample, tmp_path) -> None:
         assert counts_in(tmp_path / f"{name}.json")["gather"]["global_load_sectors"] == sectors
 
 
+def test_each_process_gets_only_its_own_sources(warpglass, sample, compile_cuda, tmp_path) -> None:
+    source = tmp_path / "other.cu"
+    source.write_text("__global__ void other() {}\nint main() { other<<<1, 1>>>(); }\n")
+    programs = [sample, compile_cuda(source, "-g", "-lineinfo", "-arch=sm_90")]
+    script = 'STEP=sample "$0" && STEP=other "$1"'
+    warpglass("prof", "--json", "%q{STEP}.json", "sh", "-c", script, *programs, cwd=tmp_path)
+    for name in ("sample", "other"):
+        sources = json.loads((tmp_path / f"{name}.json").read_text())["sources"]
+        assert [Path(each).name for each in sources] == [f"{name}.cu"]
+
+
 @pytest.mark.skipif(not shutil.which("orterun"), reason="Open MPI (openmpi-bin) is not installed")
 @pytest.mark.parametrize("mpirun_is_outside", [True, False])
 def test_open_mpi(warpglass, sample, tmp_path, mpirun_is_outside) -> None:

@@ -217,3 +217,19 @@ def test_a_real_gpus_overview(warpglass, saved, tmp_path) -> None:
     assert re.search(r"88% +350 us +2 +175 us +100% +gather\n", text), text
     assert re.search(r"1 +128 KiB +50.0 us +2.44 GiB/s +\[CUDA memcpy HtoD\]\n", text), text
     assert re.search(r"365 us +1 +365 us +cudaDeviceSynchronize\n", text), text
+
+
+def test_a_real_gpus_counts_are_shown_again(warpglass, saved, tmp_path) -> None:
+    counted = save({**saved, "clock": "gpu"}, tmp_path / "counted.json")
+    assert "global_load_sectors=2048" in warpglass("report", "--lines", counted).stdout
+    assert "gld_efficiency" in warpglass("report", "-m", "gld_efficiency", counted).stdout
+    assert "One launch of each" in warpglass("report", "--kernels", "gather", counted).stdout
+    assert "One launch of each" not in warpglass("report", "--kernels", "absent", counted).stdout
+    done = warpglass("report", "--lines", save(as_real_gpus(saved), tmp_path / "timed.json"))
+    assert done.returncode == 125 and "with no counts" in done.stderr
+
+
+def test_lines_may_come_in_any_order(warpglass, saved, tmp_path) -> None:
+    """As those of two files do whose names differ first in a byte that is no UTF-8."""
+    saved["kernels"][0]["lines"].reverse()
+    assert reread(warpglass, save(saved, tmp_path / "p.json")) == reread(warpglass, SAMPLE)

@@ -26,16 +26,26 @@ struct Saved {
   std::string name;
   Profile profile;
 
-  [[nodiscard]] bool is_counted() const { return profile.clock == Profile::Clock::Software; }
+  [[nodiscard]] bool is_software() const { return profile.clock == Profile::Clock::Software; }
+  [[nodiscard]] bool has_counts() const {
+    return std::ranges::any_of(profile.kernels, &profile::Kernel::counted_launches);
+  }
 };
+
+bool is_chosen(const profile::Kernel& kernel, const std::vector<MetricScope>& scopes) {
+  return scopes.empty() || std::ranges::any_of(scopes, [&](const MetricScope& scope) {
+           return !scope.kernels || scope.kernels->chooses_kernel(kernel.symbol, kernel.name);
+         });
+}
 
 void drop_unchosen_counts(Profile& profile, const std::vector<MetricScope>& scopes) {
   for (profile::Kernel& kernel : profile.kernels) {
-    const auto chooses = [&](const MetricScope& scope) {
-      return !scope.kernels || scope.kernels->chooses_kernel(kernel.symbol, kernel.name);
-    };
-    if (!scopes.empty() && std::ranges::none_of(scopes, chooses))
-      kernel = {kernel.symbol, kernel.name, kernel.place};
+    if (!is_chosen(kernel, scopes)) kernel = {kernel.symbol, kernel.name, kernel.place};
+  }
+  for (profile::Shape& shape : profile.shapes) {
+    if (!scopes.empty() && profile.kernels[shape.kernel].counted_launches == 0) {
+      shape.counted_launches = shape.instructions = 0;
+    }
   }
 }
 
@@ -43,7 +53,8 @@ Saved read_saved(InputFile& file, const Profiling& profiling) {
   profile::refuse_lookalike(file.start(), file.name());
   std::istream text(&file);
   Saved saved{file.name(), profile::read_json(text, file.name())};
-  if (!saved.is_counted() && (!profiling.scopes.empty() || profiling.shows_lines)) {
+  if (!saved.is_software() && !saved.has_counts() &&
+      (!profiling.scopes.empty() || profiling.shows_lines)) {
     throw InputError(
         fmt::format("{} is a real GPU's profile, with no counts for --metrics, --events, --kernels "
                     "or --lines.\n"
@@ -86,27 +97,26 @@ bool are_other_ranks(const Profile& one, const Profile& other) {
 // A gate that cannot see must not pass.
 void check_can_judge(const Saved& saved, const Profiling& profiling) {
   for (const profile::Threshold& threshold : profiling.thresholds) {
-    if (threshold.measure.empty() ? saved.is_counted()
-                                  : can_tell(saved.profile.clock, threshold.measure))
+    if (threshold.measure.empty() ? saved.is_software()
+                                  : can_tell(saved.profile, threshold.measure))
       continue;
-    throw InputError(saved.is_counted()
-                         ? fmt::format("{} has the software GPU's times, which no threshold can "
-                                       "judge.\n  Name a count instead.",
-                                       saved.name)
-                         : fmt::format("{} is a real GPU's profile, with no counts to judge.\n  "
-                                       "Name time, launches, copies or "
-                                       "copied_bytes, or profile on the software GPU.",
-                                       saved.name));
+    const char* lack =
+        threshold.measure == profile::kRegistersMeasure
+            ? "knows no kernel's registers, so no threshold can judge them.\n"
+              "  Build the program with the -arch that it is profiled for."
+        : saved.is_software()
+            ? "has the software GPU's times, which no threshold can judge.\n  Name a count instead."
+            : "is a real GPU's profile, with no counts to judge: it counts at most one launch of a "
+              "kernel.\n  Name time, launches, copies or copied_bytes, or profile on the software "
+              "GPU.";
+    throw InputError(fmt::format("{} {}", saved.name, lack));
   }
   if (profiling.thresholds.empty()) return;
   if (!saved.profile.incomplete.empty()) {
     throw InputError(fmt::format("{} is incomplete, so no threshold can judge it: {}.", saved.name,
                                  printable(*saved.profile.incomplete.begin())));
   }
-  const auto is_counted = [](const profile::Kernel& kernel) {
-    return kernel.counted_launches != 0;
-  };
-  if (saved.is_counted() && std::ranges::none_of(saved.profile.kernels, is_counted)) {
+  if ((saved.is_software() || !profiling.scopes.empty()) && !saved.has_counts()) {
     throw InputError(
         fmt::format("{} has no counted launch, so no threshold can judge it.", saved.name));
   }
@@ -124,14 +134,16 @@ int show_difference(const Saved& before, const Saved& after, const Profiling& pr
   }
   check_can_judge(before, profiling);
   check_can_judge(after, profiling);
-  const auto comparisons = profile::compare(before.profile, after.profile, profiling.thresholds);
+  const auto comparisons = profile::compare(
+      before.profile, after.profile, profiling.thresholds,
+      [&](const profile::Kernel& kernel) { return is_chosen(kernel, profiling.scopes); });
   files.write_text([&](const profile::Style& style, profile::Output& output) {
     if (!style.csv) {
       output.print("warpglass: from {} to {}\n", printable(before.name), printable(after.name));
-      if (before.is_counted() || after.is_counted())
+      if (before.is_software() || after.is_software())
         output.write("  The software GPU's times are not compared.\n");
-      if (before.is_counted() != after.is_counted())
-        output.write("  Nor are counts, since a real GPU gives none.\n");
+      if (before.is_software() != after.is_software())
+        output.write("  Nor are counts, since a real GPU's profile has at most one launch's.\n");
       for (const Saved* saved : {&before, &after}) {
         for (const std::string& reason : saved->profile.incomplete) {
           output.print("  {} is incomplete: {}.\n", printable(saved->name), printable(reason));
@@ -170,12 +182,12 @@ int report_profiles(const Request& request, const std::vector<std::string>& path
     }
   }
   if (paths.size() > 1) {
-    const bool is_counted = one.is_counted();
+    const bool is_software = one.is_software();
     profile::Merger merger;
     merger.add(std::move(one.profile));
     for (size_t at = 1; at < paths.size(); ++at) {
       if (at > 1 || !next) next = read_path(paths[at]);
-      if (next->is_counted() != is_counted) {
+      if (next->is_software() != is_software) {
         throw InputError(
             fmt::format("{} and {} cannot share a timeline: one has a real GPU's times, and one "
                         "the software GPU's.",

@@ -21,7 +21,6 @@ class LineTable {
   // kNoLine, and failing that the innermost line of all.
   [[nodiscard]] std::vector<LineId> lines_of(const ir::Function& function, LineId caller);
 
-  [[nodiscard]] size_t size() const { return lines_.size(); }
   [[nodiscard]] const profile::Place& place(LineId line) const { return lines_[line].place; }
   [[nodiscard]] bool is_users(LineId line) const { return lines_[line].is_users; }
 

@@ -149,9 +149,8 @@ void read(const Value& value, Kernel& kernel) {
     read(field(metric, "sum"), spread.sum);
   }
   for (const Value& line : list(field(value, "lines"))) read(line, kernel.lines.emplace_back());
-  if (!std::ranges::is_sorted(kernel.lines, {}, &Line::place)) {
-    throw Damage{"`lines` are not in order of place"};
-  }
+  // Saving changes the names of files that are no UTF-8, and with that their order.
+  std::ranges::stable_sort(kernel.lines, {}, &Line::place);
 }
 
 void read(const Value& value, Shape& shape) {
