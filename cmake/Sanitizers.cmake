@@ -40,6 +40,9 @@ set(CTEST_CUSTOM_PRE_TEST "find '@reports@' -type f -delete")
 set(CTEST_CUSTOM_POST_TEST "sh -c \"! grep -rh '' '@reports@'\"")
 ]])
 
+# Clang makes a call of the compare-and-swap of 16 bytes.
+target_link_libraries(wg_engine PRIVATE -l:libatomic.a)
+
 # Clang leaves out the inline functions that only a function with target_clones calls.
 target_compile_options(wg_prof PRIVATE "-Dtarget_clones(...)=noinline")
 
@@ -63,7 +66,7 @@ function(sanitize_folder folder)
     endif()
     if(type STREQUAL EXECUTABLE)
       target_link_options(${target} PRIVATE ${sanitize})
-      target_link_libraries(${target} PRIVATE wg_sanitized -l:libatomic.a)
+      target_link_libraries(${target} PRIVATE wg_sanitized)
     endif()
   endforeach()
   get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)
