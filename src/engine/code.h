@@ -1,6 +1,7 @@
 // A function decoded into ops.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <deque>
 #include <memory>
@@ -78,9 +79,14 @@ class CodeCache {
   const Code& get(ir::FunctionId function, Decoding decoding);
 
  private:
+  // A module may have thousands of kernels, each of which calls few of its functions.
+  static constexpr size_t kFunctionsInPage = 128;
+  using Page = std::array<std::array<std::atomic<const Code*>, kDecodings>, kFunctionsInPage>;
+
   const Kernel& kernel_;
-  std::vector<std::atomic<const Code*>> table_;  // An entry for each function and decoding.
+  std::vector<std::atomic<Page*>> table_;
   std::mutex mutex_;
+  std::vector<std::unique_ptr<Page>> pages_;
   std::vector<std::unique_ptr<Code>> owned_;
 };
 

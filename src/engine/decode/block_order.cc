@@ -11,6 +11,7 @@ constexpr uint32_t kNone = ~0U;
 
 // Keeps the blocks in `order`, which starts with the entry, and renumbers the jumps.
 void rearrange(std::vector<BasicBlock>& blocks, const std::vector<uint32_t>& order) {
+  if (order.size() == blocks.size() && std::ranges::is_sorted(order)) return;
   std::vector<uint32_t> position(blocks.size(), kNone);
   for (uint32_t i = 0; i < order.size(); ++i) position[order[i]] = i;
   std::vector<BasicBlock> arranged;
@@ -26,25 +27,27 @@ void rearrange(std::vector<BasicBlock>& blocks, const std::vector<uint32_t>& ord
 std::vector<uint32_t> reverse_postorder(const std::vector<BasicBlock>& blocks) {
   struct Visit {
     uint32_t block;
-    std::vector<uint32_t> unvisited;
+    size_t first;  // Where its successors start in `unvisited`.
   };
   std::vector<bool> seen(blocks.size());
   std::vector<Visit> stack;
+  std::vector<uint32_t> unvisited;
   const auto enter = [&](uint32_t block) {
     seen[block] = true;
-    stack.push_back({block, blocks[block].successors});
-    std::sort(stack.back().unvisited.begin(), stack.back().unvisited.end());
+    stack.push_back({block, unvisited.size()});
+    const std::vector<uint32_t>& successors = blocks[block].successors;
+    const auto added = unvisited.insert(unvisited.end(), successors.begin(), successors.end());
+    std::sort(added, unvisited.end());
   };
   std::vector<uint32_t> order;
   for (enter(0); !stack.empty();) {
-    Visit& visit = stack.back();
-    if (visit.unvisited.empty()) {
-      order.push_back(visit.block);
+    if (unvisited.size() == stack.back().first) {
+      order.push_back(stack.back().block);
       stack.pop_back();
       continue;
     }
-    const uint32_t next = visit.unvisited.back();
-    visit.unvisited.pop_back();
+    const uint32_t next = unvisited.back();
+    unvisited.pop_back();
     if (!seen[next]) enter(next);
   }
   std::reverse(order.begin(), order.end());
@@ -54,8 +57,8 @@ std::vector<uint32_t> reverse_postorder(const std::vector<BasicBlock>& blocks) {
 // Lanes that took an early way back to a loop's head would run the next round ahead of the others.
 // With one way back, at the end, they wait there. Needs reverse postorder.
 void give_loops_one_latch(std::vector<BasicBlock>& blocks) {
-  const std::vector<std::vector<uint32_t>> from = predecessors(blocks);
-  for (uint32_t head = 0; head < from.size(); ++head) {
+  const Predecessors from(blocks);
+  for (uint32_t head = 0, count = blocks.size(); head < count; ++head) {
     const auto backward = std::lower_bound(from[head].begin(), from[head].end(), head);
     if (from[head].end() - backward < 2) continue;
     const auto latch = static_cast<uint32_t>(blocks.size());
@@ -71,10 +74,11 @@ void give_loops_one_latch(std::vector<BasicBlock>& blocks) {
 // For each block, the head of the innermost loop around it; a head belongs to the next loop out.
 // Needs reverse postorder.
 std::vector<uint32_t> enclosing_loops(const std::vector<BasicBlock>& blocks) {
-  const std::vector<std::vector<uint32_t>> from = predecessors(blocks);
+  const Predecessors from(blocks);
   std::vector<uint32_t> head_of(blocks.size(), kNone);
+  std::vector<uint32_t> pending;
   for (auto head = static_cast<uint32_t>(blocks.size()); head-- > 0;) {
-    std::vector<uint32_t> pending = from[head];
+    pending.assign(from[head].begin(), from[head].end());
     while (!pending.empty()) {
       uint32_t block = pending.back();
       pending.pop_back();

@@ -1,17 +1,22 @@
 #include "engine/decode/draft.h"
 
 #include <cstring>
+#include <numeric>
 
 #include "engine/builtin_rows.h"
 
 namespace wg::engine {
 
-std::vector<std::vector<uint32_t>> predecessors(const std::vector<BasicBlock>& blocks) {
-  std::vector<std::vector<uint32_t>> from(blocks.size());
-  for (uint32_t block = 0; block < blocks.size(); ++block) {
-    for (const uint32_t successor : blocks[block].successors) from[successor].push_back(block);
+Predecessors::Predecessors(const std::vector<BasicBlock>& blocks) : starts_(blocks.size() + 1) {
+  for (const BasicBlock& block : blocks) {
+    for (const uint32_t successor : block.successors) ++starts_[successor];
   }
-  return from;
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  all_.resize(starts_.back());
+  // Each list is filled from its end.
+  for (auto block = static_cast<uint32_t>(blocks.size()); block-- > 0;) {
+    for (const uint32_t successor : blocks[block].successors) all_[--starts_[successor]] = block;
+  }
 }
 
 Draft::Draft(Code& code, Decoding decoding) : code(code), decoding(decoding) {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -28,8 +29,18 @@ struct BasicBlock {
 };
 
 // For each block, those that jump to it, in rising order.
-[[nodiscard]] std::vector<std::vector<uint32_t>> predecessors(
-    const std::vector<BasicBlock>& blocks);
+class Predecessors {
+ public:
+  explicit Predecessors(const std::vector<BasicBlock>& blocks);
+
+  [[nodiscard]] std::span<const uint32_t> operator[](uint32_t block) const {
+    return {all_.begin() + starts_[block], all_.begin() + starts_[block + 1]};
+  }
+
+ private:
+  std::vector<uint32_t> starts_;
+  std::vector<uint32_t> all_;
+};
 
 struct VirtualRegister {
   Storage storage = Storage::Word;

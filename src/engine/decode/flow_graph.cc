@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/decode/passes.h"
 #include "engine/effects/effects.h"
 #include "engine/written_range.h"
@@ -52,7 +54,10 @@ class FlowGraphBuilder {
       }
     }
     for (size_t index = 0; index < leads.size(); ++index) {
-      if (leads[index]) block_at_[index] = new_block();
+      if (!leads[index]) continue;
+      block_at_[index] = new_block();
+      const auto first = leads.begin() + static_cast<ptrdiff_t>(index);
+      draft_.blocks.back().steps.reserve(std::find(first + 1, leads.end(), true) - first + 1);
     }
   }
 

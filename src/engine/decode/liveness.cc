@@ -1,6 +1,7 @@
 #include "engine/decode/liveness.h"
 
 #include <algorithm>
+#include <memory_resource>
 
 namespace wg::engine {
 namespace {
@@ -9,8 +10,8 @@ class Liveness {
  public:
   explicit Liveness(const Draft& draft)
       : lifetimes(draft.registers.size()),
-        written_in_(draft.registers.size()),
-        live_into_(draft.registers.size()) {
+        written_in_(draft.registers.size(), &memory_),
+        live_into_(draft.registers.size(), &memory_) {
     uint32_t position = 0;
     for (uint32_t block = 0; block < draft.blocks.size(); ++block) {
       starts_.push_back(position);
@@ -46,7 +47,7 @@ class Liveness {
     for (const ir::Operand& source : step.instruction.sources) {
       if (!source.is_register()) continue;
       include(source.index, position);
-      std::vector<Need>& into = live_into_[source.index];
+      std::pmr::vector<Need>& into = live_into_[source.index];
       if (!is_written(source.index, block) && (into.empty() || into.back().block != block)) {
         into.push_back({block, step.origin});
       }
@@ -67,12 +68,13 @@ class Liveness {
 
   // Follows each register back from the blocks that read it to those that write it.
   void spread(const Draft& draft) {
-    const std::vector<std::vector<uint32_t>> from = predecessors(draft.blocks);
+    const Predecessors from(draft.blocks);
     // Each holds the register that stops there.
     std::vector<uint32_t> stops(draft.blocks.size(), Lifetime::kNever);
+    std::vector<Need> pending;
     for (uint32_t reg = 0; reg < lifetimes.size(); ++reg) {
       if (draft.registers[reg].home) continue;
-      std::vector<Need>& pending = live_into_[reg];
+      pending.assign(live_into_[reg].begin(), live_into_[reg].end());
       for (const uint32_t block : written_in_[reg]) stops[block] = reg;
       for (const Need& need : pending) stops[need.block] = reg;
       while (!pending.empty()) {
@@ -89,8 +91,9 @@ class Liveness {
   }
 
   std::vector<uint32_t> starts_;
-  std::vector<std::vector<uint32_t>> written_in_;
-  std::vector<std::vector<Need>> live_into_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::vector<std::pmr::vector<uint32_t>> written_in_;
+  std::pmr::vector<std::pmr::vector<Need>> live_into_;
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ class HandlerSelector {
  public:
   explicit HandlerSelector(Draft& draft) : draft_(draft), out_(draft) {}
 
-  std::vector<Step> select(std::vector<Step> steps) {
+  void select(std::vector<Step>& steps) {
     for (Step& step : steps) {
       if (step.meaning) {
         emit(std::move(step));
@@ -34,7 +34,7 @@ class HandlerSelector {
         select(std::move(step));
       }
     }
-    return out_.take();
+    out_.replace(steps);
   }
 
  private:
@@ -269,7 +269,7 @@ class HandlerSelector {
 
 void select_handlers(Draft& draft) {
   HandlerSelector selector(draft);
-  for (BasicBlock& block : draft.blocks) block.steps = selector.select(std::move(block.steps));
+  for (BasicBlock& block : draft.blocks) selector.select(block.steps);
 }
 
 }  // namespace wg::engine

@@ -81,8 +81,8 @@ void name_existing_rows(Draft& draft) {
 void drop_dead_work(Draft& draft) {
   std::vector<uint32_t> reads = count_in(draft, &ir::Instruction::sources);
   for (auto block = draft.blocks.rbegin(); block != draft.blocks.rend(); ++block) {
-    std::vector<Step> kept;
-    for (auto step = block->steps.rbegin(); step != block->steps.rend(); ++step) {
+    auto kept = block->steps.rbegin();
+    for (auto step = kept; step != block->steps.rend(); ++step) {
       ir::Instruction& instruction = step->instruction;
       bool is_read = false;
       for (ir::Operand& result : instruction.results) {
@@ -92,28 +92,29 @@ void drop_dead_work(Draft& draft) {
       const bool is_pure =
           ir::is_arithmetic(instruction.opcode) || instruction.opcode == Opcode::Nothing;
       if (is_read || !is_pure) {
-        kept.push_back(std::move(*step));
+        if (kept != step) *kept = std::move(*step);
+        ++kept;
         continue;
       }
       for (const ir::Operand& source : instruction.sources) {
         if (source.is_register()) --reads[source.index];
       }
     }
-    std::reverse(kept.begin(), kept.end());
-    block->steps = std::move(kept);
+    block->steps.erase(block->steps.begin(), kept.base());
   }
 }
 
 // Unoptimised code jumps from each statement to the next. A monitor may count on its blocks.
 void join_blocks(Draft& draft) {
   std::vector<BasicBlock>& blocks = draft.blocks;
-  const std::vector<std::vector<uint32_t>> from = predecessors(blocks);
+  const Predecessors from(blocks);
   std::vector<BasicBlock> joined;
+  joined.reserve(blocks.size());
   std::vector<uint32_t> places;
   for (uint32_t index = 0; index < blocks.size(); ++index) {
     BasicBlock& block = blocks[index];
     const bool goes_on = index > 0 && from[index].size() == 1 &&
-                         joined.back().successors == std::vector{index} &&
+                         std::ranges::equal(joined.back().successors, std::array{index}) &&
                          joined.back().steps.back().instruction.opcode == Opcode::Branch;
     if (goes_on) {
       BasicBlock& before = joined.back();

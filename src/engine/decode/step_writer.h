@@ -2,7 +2,7 @@
 // storage that its handler wants.
 #pragma once
 
-#include <utility>
+#include <iterator>
 #include <vector>
 
 #include "engine/decode/draft.h"
@@ -17,7 +17,11 @@ class StepWriter {
   void append(Step step);
   // A new register that holds what the register `source` holds now.
   ir::Operand copy_of(uint32_t origin, const ir::Operand& source);
-  [[nodiscard]] std::vector<Step> take() { return std::exchange(steps_, {}); }
+  // Puts the steps collected so far in place of `steps`, in the same memory if they fit.
+  void replace(std::vector<Step>& steps) {
+    steps.assign(std::move_iterator(steps_.begin()), std::move_iterator(steps_.end()));
+    steps_.clear();
+  }
 
  private:
   [[nodiscard]] Storage storage(const ir::Operand& reg) const {

@@ -54,9 +54,10 @@ void Scopes::declare_registers(const Declaration& declaration) {
       declaration.type, declaration.parts, declaration.range.value_or(0)};
 }
 
-const Scopes::Registers* Scopes::declared_registers(const Scope& scope, std::string_view name) {
+std::pair<Scopes::Registers*, uint32_t> Scopes::declared_registers(Scope& scope,
+                                                                   std::string_view name) {
   if (const auto single = scope.registers.find(name); single != scope.registers.end()) {
-    return &single->second;
+    return {&single->second, 0};
   }
   // A prefix may itself end in digits.
   for (size_t digits = 1; digits < name.size() && digits <= kMaxIndexDigits; ++digits) {
@@ -65,9 +66,9 @@ const Scopes::Registers* Scopes::declared_registers(const Scope& scope, std::str
     if (std::from_chars(name.begin() + split, name.end(), index).ptr != name.end()) break;
     if (digits > 1 && name[split] == '0') continue;
     const auto range = scope.ranges.find(name.substr(0, split));
-    if (range != scope.ranges.end() && index < range->second.count) return &range->second;
+    if (range != scope.ranges.end() && index < range->second.count) return {&range->second, index};
   }
-  return nullptr;
+  return {};
 }
 
 std::optional<Symbol> Scopes::find(std::string_view name) {
@@ -76,20 +77,23 @@ std::optional<Symbol> Scopes::find(std::string_view name) {
     if (const auto known = scope.symbols.find(name); known != scope.symbols.end()) {
       return known->second;
     }
-    if (const Registers* registers = declared_registers(scope, name)) {
-      return scope.symbols[name] = add_registers(name, *registers, level > 0);
+    if (const auto [registers, number] = declared_registers(scope, name); registers != nullptr) {
+      ir::Operand& place = registers->places[number];
+      if (place.is_none()) place = add_registers(name, *registers, level > 0);
+      return Symbol{place, registers->parts};
     }
   }
   return std::nullopt;
 }
 
-Symbol Scopes::add_registers(std::string_view name, const Registers& registers, bool is_nested) {
-  const Symbol symbol{ir::Operand::reg(function_.registers.size()), registers.parts};
+ir::Operand Scopes::add_registers(std::string_view name, const Registers& registers,
+                                  bool is_nested) {
+  const ir::Operand first = ir::Operand::reg(function_.registers.size());
   const std::string shown = is_nested ? fmt::format("{{{}}}", name) : std::string(name);
   for (uint32_t part = 0; part < registers.parts; ++part) {
     add_register(registers.parts == 1 ? shown : fmt::format("{}.{}", shown, part), registers.type);
   }
-  return symbol;
+  return first;
 }
 
 ir::Operand Scopes::add_register(std::string name, ir::Type type) {

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "ir/module.h"
@@ -59,6 +60,8 @@ class Scopes {
     ir::Type type = ir::Type::None;
     uint32_t parts = 1;
     uint32_t count = 0;
+    // Those in use, by number: unlike names, numbers that are close are hashed close together.
+    std::unordered_map<uint32_t, ir::Operand> places;
   };
   struct LabelUse {
     std::string name;
@@ -75,8 +78,9 @@ class Scopes {
     uint64_t frame_used = 0;  // The end of all that was in use here, inner scopes included.
   };
 
-  static const Registers* declared_registers(const Scope& scope, std::string_view name);
-  Symbol add_registers(std::string_view name, const Registers& registers, bool is_nested);
+  // The declaration, or null, and the register's number in it.
+  static std::pair<Registers*, uint32_t> declared_registers(Scope& scope, std::string_view name);
+  ir::Operand add_registers(std::string_view name, const Registers& registers, bool is_nested);
   uint32_t place(uint64_t& end, uint64_t size, uint32_t alignment) const;
 
   ir::Function& function_;
