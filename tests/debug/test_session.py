@@ -63,8 +63,11 @@ def test_accents_in_the_c_locale(gdb: Debugger, tmp_path: Path) -> None:
     folder.mkdir()
     program = shutil.copy(gdb.program, folder / "é")
     commands = ("cd été", "break shaped", "run shaped à", "cuda save è.npy out")
+    commands += ("python import sys; print('names in', sys.getfilesystemencoding())",)
     words = ("gdb", "-nx", "-batch", *(f"-ex={each}" for each in commands), program)
     done = gdb.warpglass(*words, env={"LC_ALL": "C"}, cwd=tmp_path)
+    if "names in ascii" in done.stdout:
+        pytest.skip("this gdb's Python needs a UTF-8 locale for such names")
     assert "CUDA thread hit" in done.stdout and "Python" not in done.stderr
     assert (folder / "è.npy").exists()
 
