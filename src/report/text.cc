@@ -7,6 +7,7 @@
 
 #include "ir/library_kernels.h"
 #include "report/frames.h"
+#include "report/function_name.h"
 #include "report/wording.h"
 
 namespace wg::report {
@@ -14,6 +15,8 @@ namespace {
 
 constexpr size_t kMaxCallers = 12;
 constexpr size_t kMaxHistoryCallers = 3;
+constexpr size_t kLongHistory = 160;  // A line of this length gets no more callers.
+constexpr size_t kLongFunction = 100;
 
 // Parameters of the terminal's sequence for graphic rendition.
 constexpr std::string_view kBold = "1";
@@ -29,10 +32,19 @@ std::string line_text(const Frame& frame) {
   return fmt::format("{}:{}", printable(shown_path(frame.file)), frame.line);
 }
 
+// The host's debug information names some functions with all their arguments' types.
+std::string brief_name(const std::string& function) {
+  if (function.size() <= kLongFunction) return function;
+  std::string name = without_template_arguments(function);
+  if (name.size() <= kLongFunction) return name;
+  return name.substr(0, kLongFunction / 2) + "..." + name.substr(name.size() - kLongFunction / 2);
+}
+
 std::string function_text(const Frame& frame) {
   // Python's own name for a file's top level.
   if (frame.function == "<module>") return frame.function;
-  return frame.function.empty() ? "an unnamed function" : printable(frame.function) + "()";
+  return frame.function.empty() ? "an unnamed function"
+                                : printable(brief_name(frame.function)) + "()";
 }
 
 std::string frame_text(const Frame& frame, const TextStyle& style) {
@@ -77,6 +89,7 @@ std::string history_text(const Place& place) {
     if (shown++ != 0) text += ", called";
     if (frame.line != 0) text += (at == blamed ? " at " : " from ") + line_text(frame);
     text += " in " + function_text(frame);
+    if (text.size() >= kLongHistory) break;
   }
   return text;
 }

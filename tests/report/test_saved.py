@@ -146,3 +146,22 @@ def test_sarif(warpglass: Warpglass, tmp_path: Path) -> None:
     assert related["physicalLocation"]["artifactLocation"] == {"uri": "file:///else/k.cu"}
     assert len(first["stacks"][0]["frames"]) == 2
     assert "physicalLocation" not in second["locations"][0]
+
+
+def test_long_names_of_the_host_are_shortened_in_text(warpglass: Warpglass, tmp_path: Path) -> None:
+    template = "launch_all<" + ", ".join(["std::vector<float>"] * 20) + ">"
+    closure = "run(" + ", ".join(["float const*"] * 30) + ")::{lambda()#1}::operator()"
+    long = finding(("blur", "/a.cu", 1))
+    long["locations"] += [
+        {"role": "launch", "file": "/a.cu", "line": line, "function": function, "place": 1}
+        for line, function in enumerate([template, closure, closure, closure], 2)
+    ]
+    again = tmp_path / "again.json"
+    shown = warpglass("report", save(tmp_path / "long.json", long), "--json", again).stdout
+    [line] = [each for each in shown.splitlines() if "launched" in each]
+    assert line.startswith(
+        "  launched at /a.cu:2 in launch_all<...>(), called from /a.cu:3 in run("
+    )
+    assert line.endswith("::{lambda()#1}::operator()()")
+    assert len(line) < 200
+    assert template in again.read_text()
