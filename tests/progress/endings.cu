@@ -55,6 +55,14 @@ SCENARIO(flag_set_later_in_the_stream) {
   raise<<<1, 1>>>(flag);
 }
 
+__global__ void await_unrolled(volatile int* flag) {
+  for (int seen = 0; seen == 0;) {
+#pragma unroll
+    for (int i = 0; i < 200; ++i) seen |= *flag;  // await_unrolled
+  }
+}
+SCENARIO(flag_read_by_many_instructions) { await_unrolled<<<1, 1>>>(filled(1, 0)); }
+
 SCENARIO(several_streams_wait) {
   int* flag = filled(1, 0);
   for (int blocks = 1; blocks <= 4; ++blocks) {
@@ -199,6 +207,22 @@ __global__ void counter_in_memory(volatile int* counter, int count) {
   }
 }
 SCENARIO(fine_counter_in_memory) { counter_in_memory<<<1, 64>>>(filled(1, 0), 100'000); }
+
+// Block 0 counts, and what it tells block 1 stays the same for long. Block 1 then releases it.
+__global__ void __cluster_dims__(2, 1, 1) count_for_neighbour(int count) {
+  __shared__ int flag;
+  flag = 0;
+  __cluster_barrier_arrive();
+  __cluster_barrier_wait();
+  auto* other = static_cast<int*>(__cluster_map_shared_rank(&flag, 1 - blockIdx.x));
+  for (int round = 0; atomicAdd(&flag, 0) == 0; ++round) {
+    if (blockIdx.x == 0) atomicExch(other, round >= count);
+  }
+  atomicExch(other, 1);
+  __cluster_barrier_arrive();
+  __cluster_barrier_wait();
+}
+SCENARIO(fine_counter_for_another_block) { count_for_neighbour<<<2, 1>>>(100'000); }
 
 __global__ void runaway(unsigned long long* out, unsigned long long end) {
   unsigned long long sum = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/cluster.h"
 #include "engine/per_lane.h"
 
 namespace wg::check {
@@ -18,8 +19,6 @@ using ir::Opcode;
 constexpr uint32_t kWordBytes = 4;
 // A longer chain is carried from round to round, so its value may change while time stands still.
 constexpr uint16_t kMostStepsFromTime = 512;
-// Each reader of a word depends on each writer. Past this many the proof is given up.
-constexpr size_t kMostOpsForWord = 128;
 
 // Calls each(index) for the running lanes, by their places in the gang.
 void for_running(const engine::Cursor& cursor, auto each) {
@@ -71,12 +70,6 @@ bool is_periodic(std::span<const uint32_t> values) {
     borders[i] = length + (values[i] == values[length] ? 1 : 0);
   }
   return 2 * borders.back() >= values.size();
-}
-
-bool add_once(auto& values, auto value) {
-  if (std::ranges::find(values, value) != values.end()) return false;
-  values.push_back(value);
-  return true;
 }
 
 int64_t signed_value(const std::byte* bytes, uint32_t size) {
@@ -189,17 +182,19 @@ LoopTrace::Value LoopTrace::result_of(NodeId node, uint32_t thread) const {
 void LoopTrace::depend(NodeId node, NodeId input) {
   if (nodes_[input].decides) return;
   if (!nodes_[node].decides) {
-    add_once(nodes_[node].inputs, input);
+    nodes_[node].inputs.insert(input);
     return;
   }
+  bool has_found_ops = false;
   for (std::vector<NodeId> pending{input}; !pending.empty();) {
     Node& next = nodes_[pending.back()];
     pending.pop_back();
     if (std::exchange(next.decides, true)) continue;
+    has_found_ops |= !next.is_word;
     pending.insert(pending.end(), next.inputs.begin(), next.inputs.end());
   }
   // The digests so far left those ops' values out.
-  start_period();
+  if (has_found_ops) start_period();
 }
 
 void LoopTrace::read_row(const Step& step, GangTrace& gang, Slot slot, NodeId node) {
@@ -237,22 +232,19 @@ void LoopTrace::touch_stack(GangTrace& gang, const Piece& piece, AccessKind kind
 
 void LoopTrace::touch_memory(const Step& step, const Piece& piece, AccessKind kind, NodeId node) {
   const bool is_shared = piece.space() == ir::Space::Shared;
-  const Address end = piece.address + piece.bytes();
-  for (Address at = piece.address / kWordBytes * kWordBytes; at < end; at += kWordBytes) {
-    Word& word = words_[{is_shared ? step.block().rank : 0, at}];
-    if (word.readers.size() + word.writers.size() > kMostOpsForWord) {
-      saw_progress = true;
-      return;
+  const auto [owner, begin] = engine::owner_of(step.block(), piece.address);
+  for (Address at = begin / kWordBytes * kWordBytes; at < begin + piece.bytes(); at += kWordBytes) {
+    const auto [known, is_new] = words_.try_emplace({is_shared ? owner->rank : 0, at});
+    Word& word = known->second;
+    if (is_new) {
+      word.node = nodes_.size();
+      nodes_.push_back({.is_word = true});
     }
-    if (kind != AccessKind::Write && add_once(word.readers, node)) {
-      for (const NodeId writer : word.writers) depend(node, writer);
-    }
-    if (kind != AccessKind::Read && add_once(word.writers, node)) {
-      for (const NodeId reader : word.readers) depend(reader, node);
-    }
+    if (kind != AccessKind::Write) depend(node, word.node);
+    if (kind != AccessKind::Read) depend(word.node, node);
     if (!nodes_[node].decides) continue;
     uint32_t value = 0;
-    std::memcpy(&value, piece.data + static_cast<int64_t>(at - piece.address), sizeof value);
+    std::memcpy(&value, piece.data + static_cast<int64_t>(at - begin), sizeof value);
     saw_progress |= std::exchange(word.value, value).value_or(value) != value;
     reads_global_memory |= !is_shared;
   }

@@ -71,9 +71,11 @@ class LoopTrace {
   // It decides. It also stands for whatever wrote a value before the trace began.
   static constexpr NodeId kRoot = 0;
 
+  // An op, or a word of memory: that depends on its writers, and its readers on it.
   struct Node {
     bool decides = false;
-    std::vector<NodeId> inputs;
+    bool is_word = false;
+    std::set<NodeId> inputs;
   };
   // One thread's value in a row or in a word of the stack.
   struct Value {
@@ -89,8 +91,7 @@ class LoopTrace {
   };
   // Four bytes of memory that threads share.
   struct Word {
-    std::vector<NodeId> readers;
-    std::vector<NodeId> writers;
+    NodeId node = kRoot;
     std::optional<uint32_t> value;
   };
 
