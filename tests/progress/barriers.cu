@@ -182,6 +182,26 @@ __global__ void half_a_tile(int* cells) {
 }
 SCENARIO(half_a_tile) { run(half_a_tile, 1, 64); }
 
+__global__ void shuffle_down(int* cells, int width) {
+  own(cells) = __shfl_down_sync(kAll, own(cells), 1, width);  // shuffle_down
+}
+SCENARIO(width_of_twelve) { run(shuffle_down, 1, 64, 12); }
+SCENARIO(width_of_zero) { run(shuffle_down, 1, 64, 0); }
+SCENARIO(fine_widths) {
+  for (int width = 1; width <= 32; width *= 2) run(shuffle_down, 1, 64, width);
+}
+
+__global__ void shuffle_up(int* cells) {
+  own(cells) = __shfl_up_sync(kAll, own(cells), 1, 64);  // shuffle_up
+}
+SCENARIO(width_of_two_warps) { run(shuffle_up, 1, 64); }
+
+// Even lanes read lane 0, and odd ones lane 1.
+__global__ void by_parity(int* cells) {
+  asm volatile("shfl.sync.idx.b32 %0, %0, 0, 0x11f, -1;" : "+r"(own(cells)));
+}
+SCENARIO(fine_mask_in_ptx) { run(by_parity, 1, 32); }
+
 __global__ void whole_grid(int* cells) {
   if (blockIdx.x != *cells) cg::this_grid().sync();  // whole_grid
 }

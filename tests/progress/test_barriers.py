@@ -22,6 +22,9 @@ BUGS = [
     ("mask_too_wide", "masked", "barrier", "names lanes 20-31, which never came"),
     ("masks_disagree", "disagreeing", "barrier", "names lanes 16-31, which gave 0xffff0000"),
     ("half_a_tile", "half_a_tile", "barrier", "names lanes 8-15, which never came"),
+    ("width_of_twelve", "shuffle_down", "barrier", "the width of a shuffle is 12"),
+    ("width_of_zero", "shuffle_down", "barrier", "the width of a shuffle is 0"),
+    ("width_of_two_warps", "shuffle_up", "barrier", "the width of a shuffle is 64"),
     ("named_barrier_count", "roles", "hang", "for 96 threads"),
     ("grid_sync_without_a_block", "whole_grid", "hang", "3 threads spin on"),
     ("grid_sync_in_a_plain_launch", "whole_grid", "assert", "its launch was not cooperative"),
@@ -81,3 +84,9 @@ def test_without_lines_copies_of_one_call_are_no_error(warpglass, compile_cuda):
     program = compile_cuda(SOURCE, "-arch=sm_90", "-w")
     assert warpglass.check(program, "fine_exited_threads").errors == []
     assert [each["kind"] for each in warpglass.check(program, "warps_part").errors] == ["barrier"]
+
+
+def test_without_lines_an_odd_width_is_a_warning(warpglass, compile_cuda):
+    program = compile_cuda(SOURCE, "-arch=sm_90", "-w")
+    [finding] = warpglass.check(program, "width_of_twelve").findings
+    assert (finding["kind"], finding["severity"]) == ("barrier", "warning")

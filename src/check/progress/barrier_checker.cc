@@ -1,6 +1,7 @@
 // Barriers and warp-wide instructions that threads do not reach together.
 
 #include "check/progress/divergent_barriers.h"
+#include "check/progress/shuffle_widths.h"
 #include "check/progress/warp_masks.h"
 #include "check/tallied_launch.h"
 
@@ -10,12 +11,15 @@ namespace {
 class BarrierProbe final : public Probe {
  public:
   explicit BarrierProbe(const LaunchScene& launch)
-      : tally(launch), barriers_(launch, tally), masks_(launch, tally) {
+      : tally(launch), barriers_(launch, tally), masks_(launch, tally), widths_(launch, tally) {
     wants_before = kCollectives;
     wants_meetings = true;
   }
 
-  void before(const Step& step) override { masks_.before(step); }
+  void before(const Step& step) override {
+    masks_.before(step);
+    widths_.before(step);
+  }
   void on_block_start(engine::Block& block) override { barriers_.on_block_start(block); }
 
   void on_barrier(engine::Block& block, uint32_t id, SiteCache& sites) override {
@@ -32,6 +36,7 @@ class BarrierProbe final : public Probe {
  private:
   DivergentBarriers barriers_;
   WarpMasks masks_;
+  ShuffleWidths widths_;
 };
 
 class BarrierChecker final : public Checker {
