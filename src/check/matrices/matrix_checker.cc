@@ -17,6 +17,50 @@ using report::Role;
 // needs only ir::kMatrixAlignment.
 constexpr uint64_t kPromisedAlignment = 32;
 
+// Where the lanes of a warp say that a wmma matrix lies.
+struct MatrixPlace {
+  bool lanes_agree = true;
+  uint64_t address = 0;
+  uint64_t stride = 0;
+  // What those two should be multiples of.
+  uint64_t alignment = 0;
+  uint64_t unit = 0;
+
+  enum class Flaw : uint8_t { None, Misaligned, Disputed, Tolerated };
+
+  [[nodiscard]] Flaw flaw() const {
+    if (!lanes_agree) return Flaw::Disputed;
+    if (stride % unit != 0 || address % ir::kMatrixAlignment != 0) return Flaw::Misaligned;
+    return address % alignment == 0 ? Flaw::None : Flaw::Tolerated;
+  }
+};
+
+// It has no places yet.
+report::Finding flaw_finding(const MatrixPlace& matrix) {
+  if (!matrix.lanes_agree) {
+    return {.kind = report::Kind::Barrier,
+            .message = "the lanes of a warp give a matrix different addresses or strides",
+            .help = "a warp loads or stores one matrix: compute its place from the warp's number"};
+  }
+  report::Finding finding{
+      .kind = report::Kind::Misaligned,
+      .message = fmt::format("a wmma matrix starts {} bytes past a multiple of {}",
+                             matrix.address % matrix.alignment, matrix.alignment),
+      .help =
+          "CUDA asks for an address that is a multiple of 32 bytes, and a leading dimension "
+          "that is one of 16; pad the matrix"};
+  if (matrix.stride % matrix.unit != 0) {
+    finding.message =
+        fmt::format("the lines of a wmma matrix are {} bytes apart, which is no multiple of {}",
+                    matrix.stride, matrix.unit);
+  }
+  if (matrix.flaw() == MatrixPlace::Flaw::Tolerated) {
+    finding.severity = report::Severity::Warning;
+    finding.notes = {"Hopper gives the right result all the same; another GPU need not"};
+  }
+  return finding;
+}
+
 class MatrixProbe final : public Probe {
  public:
   explicit MatrixProbe(const LaunchScene& launch)
@@ -76,48 +120,20 @@ class MatrixProbe final : public Probe {
     const uint64_t* addresses = step.cursor.row<uint64_t>(step.op->slots[0], warp);
     const uint64_t* strides = step.cursor.row<uint64_t>(step.op->slots[1], warp);
     const uint32_t leader = std::countr_zero(step.cursor.active[warp]);
-    const uint64_t alignment =
-        step.instruction().mode == ir::Mode::Wide ? kPromisedAlignment : ir::kMatrixAlignment;
-    const uint64_t excess = addresses[leader] % alignment;
-    const auto unit = static_cast<uint64_t>(step.instruction().offset);
-    bool agree = true;
+    const bool is_wide = step.instruction().mode == ir::Mode::Wide;
+    MatrixPlace matrix{.address = addresses[leader],
+                       .stride = strides[leader],
+                       .alignment = is_wide ? kPromisedAlignment : ir::kMatrixAlignment,
+                       .unit = static_cast<uint64_t>(step.instruction().offset)};
     for (const uint32_t lane : engine::SetBits(step.cursor.active[warp])) {
-      agree &= addresses[lane] == addresses[leader] && strides[lane] == strides[leader];
+      matrix.lanes_agree &= addresses[lane] == matrix.address && strides[lane] == matrix.stride;
     }
-    if (agree && excess == 0 && strides[leader] % unit == 0) return;
-    const bool works = agree && excess % ir::kMatrixAlignment == 0 && strides[leader] % unit == 0;
-    tally.note(
-        {step.site(), Site::None,
-         works   ? 3
-         : agree ? 1
-                 : 2},
-        1, [&] {
-          report::Finding finding{.kind = agree ? report::Kind::Misaligned : report::Kind::Barrier,
-                                  .places = {place(step, warp, Role::Instruction, "called")}};
-          if (!agree) {
-            finding.message = "the lanes of a warp give a matrix different addresses or strides";
-            finding.help =
-                "a warp loads or stores one matrix: compute its place from the warp's number";
-          } else {
-            finding.message =
-                strides[leader] % unit == 0
-                    ? fmt::format("a wmma matrix starts {} bytes past a multiple of {}", excess,
-                                  alignment)
-                    : fmt::format(
-                          "the lines of a wmma matrix are {} bytes apart, which is no multiple of "
-                          "{}",
-                          strides[leader], unit);
-            finding.help =
-                "CUDA asks for an address that is a multiple of 32 bytes, and a leading dimension "
-                "that "
-                "is one of 16; pad the matrix";
-          }
-          if (works) {
-            finding.severity = report::Severity::Warning;
-            finding.notes = {"Hopper gives the right result all the same; another GPU need not"};
-          }
-          return finding;
-        });
+    if (matrix.flaw() == MatrixPlace::Flaw::None) return;
+    tally.note({step.site(), Site::None, static_cast<uint64_t>(matrix.flaw())}, 1, [&] {
+      report::Finding finding = flaw_finding(matrix);
+      finding.places = {place(step, warp, Role::Instruction, "called")};
+      return finding;
+    });
   }
 
   const LaunchScene& launch_;
