@@ -7,13 +7,13 @@
 
 namespace wg::check {
 
+report::Role role_of(engine::AccessKind kind) {
+  if (kind == engine::AccessKind::Atomic) return report::Role::Atomic;
+  return kind == engine::AccessKind::Read ? report::Role::Read : report::Role::Write;
+}
+
 report::Place device_place(const Sites& sites, report::Role role, std::string what, Site site) {
-  report::Place place{role, std::move(what)};
-  for (const device::SourceFrame& frame : device::source_frames(sites.stack(site))) {
-    place.frames.push_back(
-        {device::short_function_name(frame.function), std::string(frame.file), frame.line});
-  }
-  return place;
+  return {role, std::move(what), device::report_frames(device::source_frames(sites.stack(site)))};
 }
 
 report::Place LaunchScene::place(report::Role role, std::string what, Site site) const {

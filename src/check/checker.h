@@ -37,6 +37,8 @@ struct LaunchScene {
   [[nodiscard]] report::Finding completed(report::Finding finding) const;
 };
 
+[[nodiscard]] report::Role role_of(engine::AccessKind kind);
+
 // A place in any kernel of the process.
 [[nodiscard]] report::Place device_place(const Sites& sites, report::Role role, std::string what,
                                          Site site);

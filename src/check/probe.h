@@ -78,7 +78,8 @@ class alignas(128) Probe {
     kControl = 4,      // Branch, Switch, Call, Return, Exit, Trap, Unsupported.
     kCollectives = 8,  // Barriers, and warp-wide instructions.
     kOthers = 16,      // Fences, commits and waits, clocks, the stack, frame addresses.
-    kEverything = 31,
+    kDivisions = 32,   // Those of kArithmetic for which may_divide_by_zero holds.
+    kEverything = 63,
   };
 
   virtual ~Probe() = default;

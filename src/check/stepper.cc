@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "check/zero_divisors.h"
 #include "engine/images/image_access.h"
 #include "engine/per_lane.h"
 #include "ir/image.h"
@@ -15,8 +16,10 @@ using ir::Opcode;
 
 constexpr uint64_t kOpsBetweenNews = 1 << 14;
 
-constexpr Probe::Family family_of(Opcode opcode) {
-  if (ir::is_arithmetic(opcode)) return Probe::kArithmetic;
+uint8_t families_of(const engine::Cursor& cursor, const Op* op) {
+  const Opcode opcode = op->instruction->opcode;
+  if (ir::is_arithmetic(opcode))
+    return Probe::kArithmetic | (may_divide_by_zero(cursor, op) ? Probe::kDivisions : 0);
   if (engine::touches_memory(opcode) || engine::is_bulk_copy(opcode) || ir::is_on_image(opcode))
     return Probe::kAccesses;
   if (opcode >= Opcode::Barrier && opcode <= Opcode::Elect) return Probe::kCollectives;
@@ -72,27 +75,29 @@ std::span<const engine::GangAccess> Stepper::describe(engine::Cursor& cursor, co
 }
 
 const Op* Stepper::step(engine::Cursor& cursor, const Op* op) {
-  while ((wanted_ & Probe::kArithmetic) == 0 && ir::is_arithmetic(op->instruction->opcode)) {
+  while ((wanted_ & Probe::kArithmetic) == 0 && ir::is_arithmetic(op->instruction->opcode) &&
+         !may_divide_by_zero(cursor, op)) {
     op = op->run(cursor, op);
     if (op == nullptr) return nullptr;
   }
   const Opcode opcode = op->instruction->opcode;
-  return opcode == Opcode::Nothing ? op->run(cursor, op) : show(cursor, op, family_of(opcode));
+  return opcode == Opcode::Nothing ? op->run(cursor, op)
+                                   : show(cursor, op, families_of(cursor, op));
 }
 
-const Op* Stepper::show(engine::Cursor& cursor, const Op* op, Probe::Family family) {
+const Op* Stepper::show(engine::Cursor& cursor, const Op* op, uint8_t families) {
   const Opcode opcode = op->instruction->opcode;
   ++untold_ops_;
   wanted_ = Probe::kEverything;
   const bool is_bulk = engine::is_bulk_copy(opcode);
   if (is_bulk) copies_ = engine::describe_bulk_copies(cursor, op);
-  const auto accesses = family == Probe::kAccesses && !is_bulk ? describe(cursor, op)
-                                                               : std::span<engine::GangAccess>();
+  const auto accesses = families == Probe::kAccesses && !is_bulk ? describe(cursor, op)
+                                                                 : std::span<engine::GangAccess>();
   Probe* runner = nullptr;
   const Step step{
       cursor, op, sites_, accesses, stop_, runner, {copies_.data(), is_bulk ? copies_.size() : 0}};
   for (Probe* probe : probes()) {
-    if ((probe->wants_before & family) != 0) probe->before(step);
+    if ((probe->wants_before & families) != 0) probe->before(step);
   }
   if (stop_) return cursor.executor->fail(op, *std::exchange(stop_, std::nullopt));
 
@@ -103,7 +108,7 @@ const Op* Stepper::show(engine::Cursor& cursor, const Op* op, Probe::Family fami
   if (is_replaying) return next;
   uint8_t wanted = 0;
   for (Probe* probe : probes_) {
-    if ((probe->wants_after & family) != 0) probe->after(step);
+    if ((probe->wants_after & families) != 0) probe->after(step);
     wanted |= probe->wants_before | probe->wants_after;
   }
   wanted_ = wanted;

@@ -24,7 +24,7 @@ class alignas(Probe) Stepper final : public engine::Monitor {
   [[nodiscard]] std::span<Probe* const> probes() const {
     return {probes_.data(), is_replaying ? 0 : probes_.size()};
   }
-  const engine::Op* show(engine::Cursor& cursor, const engine::Op* op, Probe::Family family);
+  const engine::Op* show(engine::Cursor& cursor, const engine::Op* op, uint8_t families);
   std::span<const engine::GangAccess> describe(engine::Cursor& cursor, const engine::Op* op);
 
   std::vector<Probe*> probes_;

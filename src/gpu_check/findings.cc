@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "check/definedness/findings.h"
+#include "check/library_idioms.h"
 #include "check/memory/stray_finding.h"
 #include "check/progress/divergent_barriers.h"
 #include "check/progress/warp_masks.h"
@@ -314,8 +315,8 @@ class Findings::OfLaunch {
                                              site_at(cell.site()).kind == SiteKind::Write};
     race.earlier.manner.is_pending = cell.is_pending();
     const auto& [earlier, later] = std::tie(race.earlier, race.later);
-    if (check::is_librarys_own(scene_.scene.sites, earlier.site, later.site, race.has_same_value,
-                               object ? object->name : "")) {
+    if (check::is_librarys_race(scene_.scene.sites, earlier.site, later.site, race.has_same_value,
+                                object ? object->name : "")) {
       return;
     }
     const bool is_in_step = earlier.manner.is_volatile && later.manner.is_volatile &&

@@ -237,3 +237,16 @@ SCENARIO(libraries) {
   partial_scan<<<1, 64>>>(50, out);
   expect(download(out, 50)[49] == 48);
 }
+
+// The division is made before its guard, as a compiler may have it.
+__global__ void guarded_division(int* out) {
+  const int divisor = threadIdx.x % 4;
+  int quotient;
+  asm volatile("div.s32 %0, 12, %1;" : "=r"(quotient) : "r"(divisor));
+  out[threadIdx.x] = divisor != 0 ? quotient : 0;
+}
+SCENARIO(guarded_division) {
+  int* out = unwritten<int>(32);
+  guarded_division<<<1, 32>>>(out);
+  expect(download(out, 32)[3] == 4);
+}

@@ -13,6 +13,7 @@ CORRECT = HERE / "defined.cu"
 HEADER = HERE.parent / "harness" / "scenarios.h"
 
 COPIED = "is copied to the host"
+BY_ZERO = "an integer division by zero"
 
 # The scenario, the marker of its first load, and words of its message.
 BUGS = [
@@ -122,6 +123,32 @@ def test_read_of_an_inactive_lane_is_a_barrier_error(warpglass, build, scenario,
     assert finding["kind"] == "barrier"
     assert marked_lines(BUGGY, scenario) <= named_lines(finding, BUGGY, "barrier")
     assert finding["notes"][0].startswith(note)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "marker", "message", "thread"),
+    [
+        ("quotient", "quotient", f"a result computed from {BY_ZERO} {COPIED}", 37),
+        ("long_quotient", "quotient", f"a result computed from {BY_ZERO} {COPIED}", 37),
+        ("short_quotient", "quotient", f"a result computed from {BY_ZERO} {COPIED}", 37),
+        ("remainder", "remainder", f"a branch depends on {BY_ZERO}", 0),
+    ],
+)
+def test_division_by_zero_is_undefined(warpglass, build, scenario, marker, message, thread):
+    finding = only_finding(warpglass, build(BUGGY), scenario)
+    assert (finding["kind"], finding["message"]) == ("uninitialized", message)
+    assert named_lines(finding, BUGGY, "origin") == marked_lines(BUGGY, marker)
+    [division] = [each for each in finding["locations"] if each["role"] == "origin"]
+    assert division["thread"] == [thread, 0, 0]
+
+
+def test_functor_that_a_library_calls_is_checked_or_owned_up_to(warpglass, compile_cuda):
+    debug = compile_cuda(BUGGY, "-arch=sm_90", "-w", "-g", "-G")
+    finding = only_finding(warpglass, debug, "functor")
+    assert named_lines(finding, BUGGY, "load") >= marked_lines(BUGGY, "functor")
+    inlined = compile_cuda(BUGGY, "-arch=sm_90", "-w", "-g", "-lineinfo")
+    words = "not checked: unset values that a functor reads"
+    assert words in warpglass.check(inlined, "functor").stderr
 
 
 @pytest.mark.parametrize("scenario", re.findall(r"^SCENARIO\((\w+)", CORRECT.read_text(), re.M))

@@ -1,4 +1,5 @@
 // Each scenario has one bug. The line marked with its name loads the unwritten bytes.
+#include <cooperative_groups.h>
 #include <cuda_pipeline.h>
 
 #include "../harness/scenarios.h"
@@ -241,3 +242,38 @@ __global__ void short_warp(int* out) {
   if (threadIdx.x == 0 && sum > 3) atomicAdd(out, 1);
 }
 SCENARIO(short_warp) { short_warp<<<1, 24>>>(filled(1, 0)); }
+
+struct CountPositive {
+  int* count;
+  __device__ void operator()(int set) const {
+    int cells[8];
+    for (int i = 0; i < set; ++i) cells[i] = i;
+    if (cells[set] > 0) atomicAdd(count, 1);  // functor
+  }
+};
+__global__ void calls_functor(int* count, int set) {
+  cooperative_groups::invoke_one(cooperative_groups::this_thread_block(), CountPositive{count},
+                                 set);
+}
+SCENARIO(functor) { calls_functor<<<1, 32>>>(filled(1, 0), 3); }
+
+template <typename T>
+__global__ void share_out(const T* people, T* out) {
+  out[threadIdx.x] = T(100) / people[threadIdx.x];  // quotient
+}
+template <typename T>
+void share_with_nobody() {
+  std::vector<T> people(64, 5);
+  people[37] = 0;
+  T* out = unwritten<T>(64);
+  share_out<<<1, 64>>>(upload(people), out);
+  download(out, 64);
+}
+SCENARIO(quotient) { share_with_nobody<int>(); }
+SCENARIO(long_quotient) { share_with_nobody<unsigned long long>(); }
+SCENARIO(short_quotient) { share_with_nobody<unsigned short>(); }
+
+__global__ void every_nth(int period, int* count) {
+  if (threadIdx.x % period == 0) atomicAdd(count, 1);  // remainder
+}
+SCENARIO(remainder) { every_nth<<<2, 64>>>(0, filled(1, 0)); }

@@ -18,11 +18,11 @@ HANGS = [
     ("locks_in_two_orders", "two_locks", "the thread that holds the lock spins too"),
     ("flag_never_set", "await", "128 threads spin on offset 0 of the cudaMalloc allocation"),
     ("flag_set_later_in_the_stream", "await", "which stays 0"),
+    ("flag_read_by_many_instructions", "await_unrolled", "which stays 0"),
     ("several_streams_wait", "await", "which stays 0"),
     ("host_flag_never_set", "await", "of the pinned host allocation"),
     ("backoff", "backoff", "1 thread spins on"),
     ("grid_too_large", "own_grid_barrier", "the rest of the grid's 1000 cannot start"),
-    ("step_of_zero", "stride", LOOP),
     ("cyclic_list", "walk", LOOP),
     ("full_table", "full_table", LOOP),
 ]
@@ -41,6 +41,14 @@ def test_hang_says_who_waits_for_what(check, scenario, marker, words):
     assert finding["kind"] == "hang"
     assert words in "\n".join([finding["message"], *finding.get("notes", [])])
     assert marked_lines(SOURCE, marker) <= named_lines(finding, SOURCE)
+
+
+def test_step_of_zero_is_a_hang(check):
+    *divisions, hang = check("step_of_zero").findings
+    assert LOOP in hang["message"]
+    assert marked_lines(SOURCE, "stride") <= named_lines(hang, SOURCE)
+    # Optimised code divides by the step.
+    assert all("its step is zero" in each["help"] for each in divisions)
 
 
 @pytest.mark.parametrize("scenario", re.findall(r"^SCENARIO\((fine\w+)", SOURCE.read_text(), re.M))

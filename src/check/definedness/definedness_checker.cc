@@ -2,6 +2,7 @@
 // those that reach the host.
 #include "check/definedness/findings.h"
 #include "check/definedness/undefined_flow.h"
+#include "check/library_idioms.h"
 
 namespace wg::check {
 namespace {
@@ -94,6 +95,7 @@ void DefinednessChecker::report_arrivals(const Computed& computed, const Tracked
   for (const auto& [origin, found] : computed) {
     const Origins::Trail trail = origins_.trail(origin);
     const bool is_meant = copy == nullptr && is_library_scratch(scene_.sites, *trail.source);
+    if (is_meant) own_up_to_scratch(scene_, *trail.source);
     if (!trail.source->is_chosen || is_meant || !origins_.claim(origin, use)) continue;
     const auto same = std::ranges::find_if(arrivals, [&](const Arrival& arrival) {
       return have_one_cause(*arrival.trails.front().source, *trail.source);

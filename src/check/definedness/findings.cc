@@ -106,18 +106,6 @@ report::Finding unready_barrier_finding(const Source& source) {
 
 }  // namespace
 
-bool is_under_library(const Sites& sites, Site site) {
-  return std::ranges::any_of(device::source_frames(sites.stack(site)), [](const auto& frame) {
-    const std::string name = device::short_function_name(frame.function);
-    return name.starts_with("cub::") || name.starts_with("thrust::") ||
-           name.starts_with("cooperative_groups::");
-  });
-}
-
-bool is_library_scratch(const Sites& sites, const Source& source) {
-  return source.kind != Kind::Global && is_under_library(sites, source.site);
-}
-
 std::string offset_note(uint64_t offset, uint64_t size) {
   return fmt::format("that load found the byte at offset {} unwritten, of {} bytes", offset, size);
 }

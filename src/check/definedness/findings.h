@@ -1,15 +1,9 @@
-// The words for undefined values that matter, and the rule for those that libraries mean to have.
+// The words for undefined values that matter.
 #pragma once
 
 #include "check/marks/flow.h"
 
 namespace wg::check {
-
-// Whether CUB, Thrust or cooperative groups is running there, or is calling what is.
-[[nodiscard]] bool is_under_library(const Sites& sites, Site site);
-// Those libraries compute on the unwritten parts of their own registers and shared memory, branch
-// on the results, and throw them away.
-[[nodiscard]] bool is_library_scratch(const Sites& sites, const Source& source);
 
 // Says where in an object of that size the first load was.
 [[nodiscard]] std::string offset_note(uint64_t offset, uint64_t size);
@@ -22,7 +16,8 @@ namespace wg::check {
 [[nodiscard]] report::Finding used_finding(const LaunchScene& launch, const Origins::Trail& trail,
                                            Use use, Site site, engine::ThreadId thread);
 
-// Whether two sources are the same memory, or shuffles of the same kernel, at different places.
+// Whether two sources are the same memory, or shuffles or divisions of one kernel, at different
+// places.
 [[nodiscard]] bool have_one_cause(const Source& one, const Source& other);
 
 // Computed bytes of an object that the host gets to see.

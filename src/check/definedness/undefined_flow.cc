@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "check/definedness/findings.h"
+#include "check/library_idioms.h"
 #include "device/services/device_runtime.h"
 
 namespace wg::check {
@@ -56,7 +57,7 @@ Source local_source(const Step& step, Address address) {
 
 UndefinedFlow::UndefinedFlow(const LaunchScene& launch, Origins& origins, TrackedObjects& objects,
                              std::atomic<bool>& hears_host)
-    : Flow(launch, origins, true, 0), objects_(objects), hears_host_(hears_host) {
+    : Flow(launch, origins, true, kDivisions), objects_(objects), hears_host_(hears_host) {
   announces_objects_ = objects.has_host_visible();
 }
 
@@ -65,6 +66,7 @@ void UndefinedFlow::on_use(Use use, Site site, engine::ThreadId thread, Origin o
     const Origins::Trail trail = origins_.trail(origin);
     const Sites& sites = launch_.scene.sites;
     const bool is_meant = is_library_scratch(sites, *trail.source) && is_under_library(sites, site);
+    if (is_meant) own_up_to_scratch(launch_.scene, *trail.source);
     const bool is_reported =
         launch_.is_chosen && !is_meant && origins_.claim(origin, static_cast<uint32_t>(site));
     return is_reported ? first_with_cause(site, trail) : Origin::None;
@@ -177,16 +179,23 @@ Origin UndefinedFlow::absent(Site site, engine::ThreadId reader, engine::LaneMas
   return sources_.get(site, 1, [&] { return origins_.source(launch_, site, 1, make); });
 }
 
-// CUB makes an exclusive sum by taking each thread's input from the inclusive one, and a partial
-// tile's last inputs may be undefined.
+Origin UndefinedFlow::divided_by_zero(const Step& step, Lane lane) {
+  const Site site = step.site();
+  const auto make = [&] {
+    return Source{.kind = Kind::Division,
+                  .place = launch_.place(Role::Origin, "division by zero", site,
+                                         step.thread(lane.warp, lane.lane)),
+                  .subject = "an integer division by zero",
+                  .notes = {"a GPU does not trap: the quotient and the remainder are unspecified"},
+                  .help =
+                      "test the divisor first; if the line is a loop with no division, its step is "
+                      "zero, by which the compiler divides to count the rounds"};
+  };
+  return sources_.get(site, 1, [&] { return origins_.source(launch_, site, 1, make); });
+}
+
 bool UndefinedFlow::cancels(Site site) {
-  return cancels_.get(site, 0, [&] {
-    const report::Place place = launch_.place(Role::Instruction, "", site);
-    return std::ranges::any_of(place.frames, [](const report::Frame& frame) {
-      return frame.function.starts_with("cub::") &&
-             frame.function.find("WarpScan") != std::string::npos;
-    });
-  });
+  return cancels_.get(site, 0, [&] { return is_in_warp_scan(launch_.scene.sites, site); });
 }
 
 // The device runtime has written a result through its first argument, unless the call failed.

@@ -30,6 +30,7 @@ class UndefinedFlow final : public Flow {
   Origin unset(const engine::Frame& frame, const engine::Code::UnsetRow& row) override;
   Origin absent(Site site, engine::ThreadId reader, engine::LaneMask members,
                 uint32_t source) override;
+  Origin divided_by_zero(const Step& step, Lane lane) override;
   bool cancels(Site site) override;
   void on_service(const Step& step, std::string_view name, bool is_done) override;
 

@@ -7,14 +7,8 @@
 namespace wg::check {
 namespace {
 
-using engine::AccessKind;
 using engine::Address;
 using Kind = PoolMap::Stretch::Kind;
-
-report::Role role_for(AccessKind kind) {
-  if (kind == AccessKind::Atomic) return report::Role::Atomic;
-  return kind == AccessKind::Read ? report::Role::Read : report::Role::Write;
-}
 
 }  // namespace
 
@@ -80,7 +74,7 @@ void PoolProbe::examine(const Step& step, const engine::GangAccess& access,
         const std::string verb = device::verb_of(access.kind);
         return stray_finding(launch_.scene, pools_, time_,
                              {verb + " of " + device::bytes_text(piece.size),
-                              launch_.place(role_for(access.kind), verb, site,
+                              launch_.place(role_of(access.kind), verb, site,
                                             step.thread(piece.warp, piece.lane + lane)),
                               address, piece.size,
                               habit.own ? pools_.claim_at(habit.pointer, time_) : std::nullopt});

@@ -2,6 +2,7 @@
 #include "check/marks/flow.h"
 
 #include "check/marks/operands.h"
+#include "check/zero_divisors.h"
 #include "device/services/printf_format.h"
 #include "engine/effects/collectives.h"
 #include "engine/matrices/matrices.h"
@@ -133,6 +134,7 @@ void Flow::before(const Step& step) {
   const Opcode opcode = step.instruction().opcode;
   if (ir::is_arithmetic(opcode)) {
     if (rows_.any()) before_arithmetic(step);
+    if (may_divide_by_zero(step.cursor, step.op)) mark_divisions_by_zero(step);
   } else if (!step.accesses.empty()) {
     before_access(step);
   } else if (engine::is_bulk_copy(opcode)) {

@@ -1,8 +1,8 @@
 // Carries marks through everything that one worker's threads do.
 //
-// While no register of the worker has a mark it looks only at accesses, calls and meetings of
-// lanes. Memory's marks change before a store and are read after a load, so a value that one worker
-// has seen another store is never taken for older than it is.
+// While no register of the worker has a mark it looks only at accesses, calls, meetings of lanes
+// and what its checker asks for. Memory's marks change before a store and are read after a load, so
+// a value that one worker has seen another store is never taken for older than it is.
 #pragma once
 
 #include <array>
@@ -74,6 +74,7 @@ class Flow : public Probe {
                         uint32_t /*source*/) {
     return Origin::None;
   }
+  virtual Origin divided_by_zero(const Step& /*step*/, Lane /*lane*/) { return Origin::None; }
   // Whether an integer subtraction of one marked value from another is meant to cancel the marks.
   virtual bool cancels(Site /*site*/) { return false; }
   // The running lanes are about to call, or have called, a function that the device serves.
@@ -136,6 +137,7 @@ class Flow : public Probe {
   // flow_arithmetic.cc
   void before_arithmetic(const Step& step);
   void follow_arithmetic(const Step& step, const GangMask& lanes);
+  void mark_divisions_by_zero(const Step& step);
   // flow_matrices.cc
   void before_matrix(const Step& step);
   // flow_memory.cc

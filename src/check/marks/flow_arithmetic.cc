@@ -2,6 +2,7 @@
 #include "check/marks/flow.h"
 #include "check/marks/operands.h"
 #include "check/marks/rules.h"
+#include "check/zero_divisors.h"
 #include "engine/arithmetic/arithmetic.h"
 
 namespace wg::check {
@@ -131,6 +132,24 @@ void Flow::follow_arithmetic(const Step& step, const GangMask& lanes) {
         own.add(step.op->slots[i], warp, lane,
                 computes ? computed_mark(mark, site, instruction) : mark);
       }
+    }
+  }
+}
+
+// A result that has taken a mark from an operand keeps that one.
+void Flow::mark_divisions_by_zero(const Step& step) {
+  const ir::Instruction& instruction = step.instruction();
+  const Slot result = step.op->slots[0];
+  const Slot divisor = step.op->slots[kDivisorSlot];
+  const Storage storage = engine::storage_of(instruction.type);
+  const uint64_t bits = low_bits(ir::bits_of(instruction.type));
+  RegisterMarks& own = registers(step);
+  for (uint32_t warp = step.cursor.first; warp < step.cursor.end; ++warp) {
+    for (const uint32_t lane : SetBits(step.cursor.active[warp] & ~own.lanes(result)[warp])) {
+      if ((lane_bits(step.cursor, divisor, storage, warp, lane) & bits) != 0) continue;
+      const Origin origin = divided_by_zero(step, {warp, lane});
+      if (origin == Origin::None) return;
+      own.add(result, warp, lane, computed_mark({bits, origin}, step.site(), instruction));
     }
   }
 }

@@ -17,7 +17,7 @@ namespace wg::check {
 
 // Where marks began: one for each place and object, as it was the first time.
 struct Source {
-  enum class Kind : uint8_t { Global, Shared, Local, Register, Shuffle, Nan };
+  enum class Kind : uint8_t { Global, Shared, Local, Register, Shuffle, Division, Nan };
 
   Kind kind = Kind::Global;
   Site site = Site::None;

@@ -15,11 +15,6 @@ using engine::MemoryObject;
 constexpr int64_t kSuspiciouslyNegative = -(1 << 14);
 constexpr int64_t kWordValues = int64_t{1} << 32;
 
-report::Role role_of(engine::AccessKind kind) {
-  if (kind == engine::AccessKind::Atomic) return report::Role::Atomic;
-  return kind == engine::AccessKind::Read ? report::Role::Read : report::Role::Write;
-}
-
 std::string space_name(const Fault::Access& access, report::Kind kind) {
   if (kind == report::Kind::HostPointer) return "host";
   switch (access.nearest ? access.nearest->space : engine::space_of(access.address)) {

@@ -355,7 +355,7 @@ class NanLaunch final : public LaunchChecker {
 class NanChecker final : public Checker {
  public:
   std::unique_ptr<LaunchChecker> on_launch(const LaunchScene& launch) override {
-    if (!launch.scene.options.nan || !launch.is_chosen) return nullptr;
+    if (!launch.is_chosen) return nullptr;
     return std::make_unique<NanLaunch>(launch, origins_);
   }
 

@@ -91,8 +91,8 @@ std::string expression(Opcode opcode, const std::vector<double>& operands) {
 std::string nan_help(Opcode opcode, const std::vector<double>& operands) {
   if (std::ranges::any_of(operands, [](double one) { return std::isinf(one); })) {
     return "an earlier step overflowed or divided by zero, or a math function's argument is "
-           "outside "
-           "its domain: rescale the values (as by subtracting the largest before exp), or test "
+           "outside its domain: rescale the values (as by subtracting the largest before exp), or "
+           "test "
            "for that case";
   }
   return opcode == Opcode::Divide

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "check/progress/whereabouts.h"
 #include "device/services/source_frames.h"
+#include "report/wording.h"
 
 namespace wg::check {
 namespace {
@@ -138,7 +138,7 @@ report::Finding DivergentBarriers::describe(const engine::Block& block, uint32_t
   report::Finding finding = divergence_finding(id);
   std::string counts;
   for (auto& [place, threads] : places) {
-    counts += counts.empty() ? threads_text(threads) + " came to the first"
+    counts += counts.empty() ? report::counted(threads, "thread") + " came to the first"
                              : fmt::format(", {} to the next", threads);
     finding.places.push_back(std::move(place));
   }

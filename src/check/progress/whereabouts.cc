@@ -10,6 +10,7 @@
 #include "check/progress/loop_trace.h"
 #include "device/services/diagnosis.h"
 #include "engine/phase_barrier.h"
+#include "report/wording.h"
 
 namespace wg::check {
 namespace {
@@ -98,8 +99,8 @@ void add_waiters(const LaunchScene& launch, const Crowd& crowd, report::Finding&
   const char* where = crowd.deed == Deed::WaitsAtBarrier ? "at a barrier" : "for their warp";
   const char* whose = crowd.threads == 1 ? "" : ", led";
   add_place(launch, finding, Role::Wait,
-            fmt::format("wait of {} {}{}", threads_text(crowd.threads), where, whose), crowd.site,
-            crowd.first);
+            fmt::format("wait of {} {}{}", report::counted(crowd.threads, "thread"), where, whose),
+            crowd.site, crowd.first);
 }
 
 void add_holder(const LaunchScene& launch, const LockHolders::Holder& holder,
@@ -176,7 +177,7 @@ void add_pollers(const LaunchScene& launch, const Crowd& crowd, const LockHolder
   const bool is_shared = object.space == ir::Space::Shared;
   const std::string name = is_shared ? object.name : launch.scene.name_of(object);
   const std::string text = fmt::format(
-      "{} spin{} on offset {} of {}, {}", threads_text(crowd.threads),
+      "{} spin{} on offset {} of {}, {}", report::counted(crowd.threads, "thread"),
       crowd.threads == 1 ? "s" : "", poll.address - object.base, name,
       poll.is_phase_barrier ? "whose phase never ends" : fmt::format("which stays {}", poll.value));
   add_place(launch, finding, Role::Wait, kPolled, poll.site, crowd.first);
@@ -217,10 +218,6 @@ std::optional<Site> enclosing_loop(const LaunchScene& launch, std::vector<CodePl
 
 }  // namespace
 
-std::string threads_text(uint64_t count) {
-  return fmt::format("{} thread{}", count, count == 1 ? "" : "s");
-}
-
 report::Finding describe_spin(const LaunchScene& launch, const LoopTrace& trace,
                               const LockHolders& locks) {
   report::Finding finding{.kind = report::Kind::Hang};
@@ -231,7 +228,7 @@ report::Finding describe_spin(const LaunchScene& launch, const LoopTrace& trace,
       add_place(launch, finding, Role::Wait, "repeated", crowd.site, crowd.first);
       if (!finding.message.empty()) continue;
       finding.message = fmt::format("endless loop in {}: nothing that decides its end ever changes",
-                                    threads_text(crowd.threads));
+                                    report::counted(crowd.threads, "thread"));
       finding.help =
           "check that the loop changes its condition; if it waits for a flag, make that volatile "
           "or atomic, or the compiler reads it only once";

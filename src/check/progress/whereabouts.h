@@ -22,7 +22,4 @@ class LoopTrace;
 // Place::what, where threads read the memory that they wait on.
 inline constexpr const char* kPolled = "polled";
 
-// "1 thread", "2 threads".
-[[nodiscard]] std::string threads_text(uint64_t count);
-
 }  // namespace wg::check

@@ -3,18 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "report/frames.h"
-
 namespace wg::check {
 namespace {
-
-// Tiles wider than a warp count on shuffles to order their lanes' accesses.
-bool is_wide_tiles(const report::Place& place) {
-  return std::ranges::any_of(place.frames, [](const report::Frame& frame) {
-    return frame.function.starts_with("cooperative_groups::") &&
-           frame.function.find("collectives_scheme") != std::string::npos;
-  });
-}
 
 // Rather than behind a flag or a lock that is used wrongly.
 bool is_unsynchronised(const report::Finding& race) {
@@ -34,15 +24,6 @@ void add_step(report::Finding& first, const report::Finding& step) {
 }
 
 }  // namespace
-
-bool is_librarys_own(const Sites& sites, Site one, Site other, bool has_same_value,
-                     std::string_view object) {
-  if (object.find("%reserved_smem") != std::string_view::npos) return true;
-  return std::ranges::all_of(std::array{one, other}, [&](Site site) {
-    const report::Place place = device_place(sites, report::Role::Write, "", site);
-    return is_wide_tiles(place) || (has_same_value && report::is_library(place.frames.at(0)));
-  });
-}
 
 std::vector<report::Finding> one_for_each_cause(Tally& races) {
   auto all = races.take_all();

@@ -18,10 +18,6 @@ enum RaceSort : uint8_t {
   kLibrarysOwn,  // Not reported.
 };
 
-// Whether a race in shared memory is within a library's own scratch, and known to be harmless.
-[[nodiscard]] bool is_librarys_own(const Sites& sites, Site one, Site other, bool has_same_value,
-                                   std::string_view object);
-
 // Empties the tally.
 [[nodiscard]] std::vector<report::Finding> one_for_each_cause(Tally& races);
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "check/library_idioms.h"
 #include "check/races/orders.h"
 #include "check/races/parent_races.h"
 #include "check/races/stale_texels.h"
@@ -375,8 +376,8 @@ RaceSort RaceProbe::sort_of(const Visit& visit, const Piece& piece, const Record
     if (is_new) {
       const auto object =
           nearest_object(visit.step.executor().launch, visit.step.block(), piece.address, 0);
-      known->second = is_librarys_own(shared_.launch.scene.sites, earlier, later, has_same_value,
-                                      object ? object->name : "");
+      known->second = is_librarys_race(shared_.launch.scene.sites, earlier, later, has_same_value,
+                                       object ? object->name : "");
     }
     if (known->second) return kLibrarysOwn;
   }

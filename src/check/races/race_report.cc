@@ -312,9 +312,6 @@ std::string pair_text(const std::string& first, const std::string& second) {
   return first == second ? fmt::format("two {}s", first) : fmt::format("{} and {}", first, second);
 }
 
-report::Role role_of(Manner manner) {
-  if (manner.kind == AccessKind::Atomic) return report::Role::Atomic;
-  return manner.writes() ? report::Role::Write : report::Role::Read;
-}
+report::Role role_of(Manner manner) { return role_of(manner.kind); }
 
 }  // namespace wg::check
