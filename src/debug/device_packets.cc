@@ -147,12 +147,17 @@ std::optional<std::string> DevicePackets::change_breakpoint(std::string_view pac
   if (is_other_process && type.starts_with('z')) return "OK";
   if (!type.ends_with('0') && !type.ends_with('1'))
     return change_watchpoint(type, address, size, access);
+  Breakpoints& breakpoints = access.breakpoints();
+  const size_t kind = type.back() - '0';
+  const bool has_twin = breakpoints.inserted_by_kind[1 - kind].contains(address);
   if (type.starts_with('z')) {
-    access.breakpoints().inserted.erase(address);
+    breakpoints.inserted_by_kind[kind].erase(address);
+    if (!has_twin) breakpoints.inserted.erase(address);
   } else if (!is_code(address)) {
     return std::string(kError);
   } else {
-    access.breakpoints().inserted[address] = conditions_in(packet);
+    breakpoints.inserted[address] = has_twin ? std::vector<std::string>() : conditions_in(packet);
+    breakpoints.inserted_by_kind[kind].insert(address);
   }
   return "OK";
 }

@@ -60,3 +60,19 @@ def test_a_long_ignore_count_is_exact(lesson: Debugger) -> None:
 def test_what_is_left_of_it_comes_back(lesson: Debugger) -> None:
     *_, table = lesson("break 8", "ignore 1 900", "break 7 if i == 512", "run", "info break")
     assert "ignore next 388 hits" in table
+
+
+def test_break_and_hbreak_at_one_line_are_two_breakpoints(history: Debugger) -> None:
+    *_, first, _, second, _, _, third = history(
+        "set breakpoint always-inserted on",
+        f"break {at('grade')} if id == 3 || id == 9",
+        "run grade",
+        f"hbreak {at('grade')} if id == 5",
+        "print id",
+        "continue",
+        "print id",
+        "delete 2",
+        "continue",
+        "print id",
+    )
+    assert [value(each) for each in (first, second, third)] == ["3", "5", "9"]

@@ -4,9 +4,11 @@
 // the rest are gdb's own, for a `next` or a `finish`.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "debug/gpu/shader_focus.h"
@@ -52,6 +54,8 @@ struct Breakpoints {
   // gdb wants the stop if any of the conditions holds. There are none if it wants every stop,
   // as it does when it evaluates a condition itself.
   std::unordered_map<Address, std::vector<std::string>> inserted;
+  // `break` and `hbreak` insert one each, even at one address.
+  std::array<std::unordered_set<Address>, 2> inserted_by_kind;
   std::unordered_map<Address, BreakpointSite> sites;
   std::vector<Skip> skips;
   std::vector<Watchpoint> watched;
@@ -64,6 +68,7 @@ struct Breakpoints {
   // gdb takes nothing out of a process that has ended.
   void forget_insertions() {
     inserted.clear();
+    inserted_by_kind = {};
     watched.clear();
   }
 };
