@@ -10,7 +10,9 @@ set(guests fmt_once wg_error wg_ir wg_wire wg_nvtx wg_client wg_entry_points wg_
            thin_runtime stand_in_actor vulkan_scene)
 # Only these are worth the time that it takes to optimise them.
 set(optimised wg_ptx wg_engine)
-# These tell libFuzzer which of their branches an input takes.
+# These tell libFuzzer which of their branches an input takes. They do not tell it what they compare:
+# that takes a third of their time, and is mostly UBSan's own checks.
+set(coverage -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
 set(fuzzed wg_ptx wg_spirv wg_report wg_profile wg_device wg_forward wg_instrument wg_debug
            wg_sanitized)
 
@@ -62,7 +64,7 @@ function(sanitize_folder folder)
     if(WARPGLASS_SANITIZER STREQUAL address)
       # Calls in place of inline checks compile much faster.
       target_compile_options(${target} PRIVATE -fsanitize-address-outline-instrumentation
-                             $<$<IN_LIST:${target},${fuzzed}>:-fsanitize=fuzzer-no-link>)
+                             "$<$<IN_LIST:${target},${fuzzed}>:${coverage}>")
     endif()
     if(type STREQUAL EXECUTABLE)
       target_link_options(${target} PRIVATE ${sanitize})
