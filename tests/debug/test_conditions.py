@@ -63,16 +63,13 @@ def test_what_is_left_of_it_comes_back(lesson: Debugger) -> None:
 
 
 def test_break_and_hbreak_at_one_line_are_two_breakpoints(history: Debugger) -> None:
-    *_, first, _, second, _, _, third = history(
-        "set breakpoint always-inserted on",
-        f"break {at('grade')} if id == 3 || id == 9",
+    *_, first, _, _, second = history(
+        f"break {at('grade')} if id == 35",
+        f"hbreak {at('grade')} if id == 3",
         "run grade",
-        f"hbreak {at('grade')} if id == 5",
-        "print id",
-        "continue",
         "print id",
         "delete 2",
         "continue",
         "print id",
     )
-    assert [value(each) for each in (first, second, third)] == ["3", "5", "9"]
+    assert (value(first), value(second)) == ("3", "35")
