@@ -79,12 +79,12 @@ void change_words(std::string& text) {
 void change_statements(std::string& bytes) {
   constexpr size_t kHeaderWords = 5;
   std::vector<uint32_t> words(bytes.size() / 4);
+  if (words.size() <= kHeaderWords) return;
   std::memcpy(words.data(), bytes.data(), 4 * words.size());
   std::vector<std::span<uint32_t>> all;
   for (size_t at = kHeaderWords; at < words.size(); at += all.back().size()) {
     all.emplace_back(&words[at], std::clamp<size_t>(words[at] >> 16, 1, words.size() - at));
   }
-  if (all.empty()) return;
   static std::vector<uint32_t> opcodes;
   const std::span<uint32_t> one = all[below(all.size())];
   const size_t index = std::min(1 + below(one.size() - 1), one.size() - 1);
