@@ -1,5 +1,6 @@
 """Each scenario is quiet as written, and its planted race is reported at its marked lines."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -152,3 +153,13 @@ def test_a_race_after_an_atomic_is_found_however_the_workers_interleave(compile_
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(kinds, range(400))) == [{"race"}] * 400
+
+
+def test_an_index_that_is_not_the_sources_own_says_what_it_counts(check):
+    text = check(THREADS, "vectors", "bug", options=["-j1"]).stderr
+    told = re.search(
+        r"element (\d+) .*counts items of (\d+) bytes, so that is byte (\d+)", text, re.S
+    )
+    index, size, byte = map(int, told.groups())
+    assert index * size == byte > 0
+    assert "the index counts" not in check(THREADS, "half_warps", "bug").stderr

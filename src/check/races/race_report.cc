@@ -7,6 +7,8 @@
 #include "device/services/source_frames.h"
 #include "ir/cache_hints.h"
 #include "report/frames.h"
+#include "report/source_lines.h"
+#include "report/wording.h"
 
 namespace wg::check {
 namespace {
@@ -67,6 +69,7 @@ class Describer {
     explain();
     name_missing_coordinate();
     soften();
+    explain_index();
     if (race_.object && !is_shared_) launch_.scene.add_history(finding_, race_.object->base);
     return std::move(finding_);
   }
@@ -74,6 +77,25 @@ class Describer {
  private:
   [[nodiscard]] uint32_t line(const Side& side) const {
     return line_of(launch_.scene.sites, side.site);
+  }
+
+  // PTX has no types for arrays, so the index is the source's own only in a flat array of scalars.
+  void explain_index() {
+    const auto is_flat = [](report::Place place) {
+      if (place.frames.empty()) return false;
+      report::SourceLines().quote(place);
+      const std::string& text = place.frames[report::blamed_frame(place.frames)].source;
+      const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
+      return has("[") && !has("].") && !has("][") && !has("_cast<") && !has("*)");
+    };
+    const bool is_scalar = ir::bytes_of(instruction_of(later_).type) == race_.size;
+    if (!finding_.element || finding_.element->index == 0 ||
+        (is_scalar && is_flat(finding_.places[0]) && is_flat(finding_.places[1]))) {
+      return;
+    }
+    finding_.notes.push_back(fmt::format("the index counts items of {}, so that is byte {} of {}",
+                                         report::counted(race_.size, "byte"),
+                                         race_.address - race_.object->base, race_.object->size));
   }
 
   [[nodiscard]] std::string between() const {
