@@ -11,6 +11,7 @@
 #include <charconv>
 #include <csignal>
 #include <filesystem>
+#include <utility>
 
 #include "cli/command_line.h"
 #include "cli/commands.h"
@@ -278,7 +279,7 @@ int do_far_job(const remote::FarJob& job) {
   auto word = job.words.begin() + 1 + std::stoi(job.words.at(0));
   Request request = parse_command_line(job.words.at(1), {job.words.begin() + 2, word}).value();
   for (const FileName& file : file_names_of(request)) *file.name = *word++;
-  request.words.assign(word, job.words.end());
+  request.near_words = std::exchange(request.words, {word, job.words.end()});
   request.remote.clear();
   request.nvcc_flags.clear();
   if (request.profiling.gpu == Profiling::Gpu::Real) request.architecture.reset();

@@ -26,9 +26,10 @@ struct Request {
   std::vector<std::string> nvcc_flags;
   std::vector<std::string> words;  // PROGRAM and its arguments, gdb's, or the saved reports.
 
-  std::string remote;               // [USER@]HOST, if it is to be done there.
-  std::vector<std::string> copied;  // More files and folders that are needed there.
-  std::vector<std::string> typed;   // The whole command line, from argv[0] on.
+  std::string remote;                   // [USER@]HOST, if it is to be done there.
+  std::vector<std::string> copied;      // More files and folders that are needed there.
+  std::vector<std::string> typed;       // The whole command line, from argv[0] on.
+  std::vector<std::string> near_words;  // On the far side: `words` as they were typed.
 
   bool stops_at_findings = false;  // Under gdb.
   check::Options checks;

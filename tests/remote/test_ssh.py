@@ -136,6 +136,7 @@ def test_suppressions_go_and_numbered_reports_come(
 def test_a_profile_comes_back_with_its_source(there: Warpglass, vecadd: Path, home: Path) -> None:
     done = there("prof", "--json", "p.%p.json", "--html", home / "p.html", vecadd, cwd=home)
     assert done.returncode == 0 and "c[i] = a[i] + b[i];" in done.stderr, done.stderr
+    assert f"profile of {vecadd} on" in done.stderr
     (saved,) = home.glob("p.[0-9]*.json")
     sources = json.loads(saved.read_text())["sources"]
     assert sources and all(text == Path(name).read_text() for name, text in sources.items())

@@ -138,7 +138,7 @@ int profile_program(const Request& request) {
   explain_end(request.words[0], program, run.exit, run.outcome);
   profile::Profile& profile = run.profile;
   profile.command.clear();
-  for (const std::string& word : request.words)
+  for (const std::string& word : request.near_words.empty() ? request.words : request.near_words)
     profile.command += (profile.command.empty() ? "" : " ") + word;
   profile.incomplete.merge(why_incomplete(run.exit, run.outcome));
   if (profile.processes.empty()) profile.incomplete.insert("no process used CUDA");
