@@ -31,6 +31,11 @@ __global__ void stray(int* out) {
   out[0] = threadIdx.x;       // RACE
 }
 
+__global__ void tally(int* out) {
+  atomicAdd(out, 1);                      // TALLY
+  if (threadIdx.x == 0) out[1] = out[0];  // TOTAL
+}
+
 void run_reverse(int blocks) {
   int numbers[64];
   for (int at = 0; at < 64; ++at) numbers[at] = 10 * at;
@@ -73,6 +78,8 @@ int main(int argc, char** argv) {
     for (long line = 0; line != atol(argv[2]); ++line) printf("é line %ld\n", line);
   } else if (part == "stray") {
     stray<<<1, 64>>>(data);
+  } else if (part == "tally") {
+    tally<<<1, 64>>>(data);
   } else {
     puts("spinning");
     spin<<<1, 32>>>(data);

@@ -105,6 +105,14 @@ def test_debugging_at_a_finding(server, kind, word):
     assert ("error[race]" in debug["text"]) == (kind == "race")
 
 
+def test_a_stop_inside_an_atomic_shows_its_call(server):
+    until = {"kind": "race", "file": str(ACTOR), "line": line_of("TALLY")}
+    stops = [server.debug("tally", until=until), server.move("other-access")]
+    assert {(each["frame"]["file"], each["frame"]["line"]) for each in stops} == {
+        (str(ACTOR), line_of(word)) for word in ("TALLY", "TOTAL")
+    }
+
+
 @pytest.mark.parametrize("is_running", [False, True])
 def test_gdb_dying(server, is_running):
     server.debug("spin")

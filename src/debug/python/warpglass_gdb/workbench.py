@@ -42,8 +42,13 @@ def _on_stop(event: gdb.StopEvent) -> None:
     stub.ask("step-ended")
     if isinstance(event, gdb.SignalEvent) and not focus.is_in_device_code():
         _select_users_code(event.stop_signal)
-    elif captured_frames.is_at_hold(event):
+    elif captured_frames.is_at_hold(event) or _is_in_intrinsic():
         _select_users_code(None)
+
+
+def _is_in_intrinsic() -> bool:
+    """nvcc's own functions, such as those behind atomicAdd, have no source."""
+    return focus.is_in_device_code() and not place_of(gdb.newest_frame().find_sal())["file"]
 
 
 def _select_users_code(signal: str | None) -> None:
@@ -53,8 +58,9 @@ def _select_users_code(signal: str | None) -> None:
         now.select()
         return
     for frame, _ in zip(frames.outwards(gdb.newest_frame()), range(_MOST_FRAMES), strict=False):
-        file = place_of(frame.find_sal())["file"]
-        if file and not str(file).startswith("/usr/") and not is_layer(gdb.solib_name(frame.pc())):
+        file = str(place_of(frame.find_sal())["file"] or "")
+        is_installed = file.startswith("/usr/") or "/targets/x86_64-linux/include/" in file
+        if file and not is_installed and not is_layer(gdb.solib_name(frame.pc())):
             frame.select()
             return
 
