@@ -65,8 +65,9 @@ std::optional<Fields> answer_stop_request(std::string_view verb, const Fields& f
   if (verb == "cell") return find_cells(fields, catalog);
   if (verb == "can-reverse") {
     if (device.has_launch() || device.can_revisit()) return Fields{};
-    throw InputError(
-        "Only a kernel can run backwards: one that is under way, or else the last that finished.");
+    throw InputError(std::string("Only a kernel can run backwards: one that is under way") +
+                     (device.is_checking() ? ". Without --check, so can the last that finished."
+                                           : ", or else the last that finished."));
   }
   const DeviceControl::Access access(device);
   if (verb == "skips-left") return take_skips(access.breakpoints());

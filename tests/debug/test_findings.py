@@ -56,3 +56,8 @@ def test_a_table_loses_no_error(checked: Debugger) -> None:
     )
     assert "error[out-of-bounds]" in stop and focus(stop) == "(1,0,0) (24,0,0)"
     assert (stopped_at(stop), value(at)) == ("overrun", "64")
+
+
+def test_a_finished_kernel_needs_a_session_with_no_checks(checked: Debugger) -> None:
+    *_, refused = checked("run api", "reverse-continue")
+    assert "Without --check, so can the last that finished" in refused

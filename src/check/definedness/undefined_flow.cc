@@ -182,14 +182,15 @@ Origin UndefinedFlow::absent(Site site, engine::ThreadId reader, engine::LaneMas
 Origin UndefinedFlow::divided_by_zero(const Step& step, Lane lane) {
   const Site site = step.site();
   const auto make = [&] {
-    return Source{.kind = Kind::Division,
-                  .place = launch_.place(Role::Origin, "division by zero", site,
-                                         step.thread(lane.warp, lane.lane)),
-                  .subject = "an integer division by zero",
-                  .notes = {"a GPU does not trap: the quotient and the remainder are unspecified"},
-                  .help =
-                      "test the divisor first; if the line is a loop with no division, its step is "
-                      "zero, by which the compiler divides to count the rounds"};
+    return Source{
+        .kind = Kind::Division,
+        .place = launch_.place(Role::Origin, "division by zero", site,
+                               step.thread(lane.warp, lane.lane)),
+        .subject = "an integer division by zero",
+        .notes = {"a GPU does not trap: the quotient and the remainder are unspecified"},
+        .help =
+            "test the divisor first; if the line is a loop with no division, its step is "
+            "zero, and the optimiser divides by that to count the rounds, which -G does not"};
   };
   return sources_.get(site, 1, [&] { return origins_.source(launch_, site, 1, make); });
 }

@@ -265,6 +265,12 @@ class Overview {
   void put_advice() {
     const std::vector<Advice> all = advise(profile_);
     const size_t shown = style_.rows == 0 ? all.size() : std::min<size_t>(style_.rows, all.size());
+    const auto is_on_filling = [](const Advice& one) { return one.kind == "small-grid"; };
+    if (is_software_ && profile_.kernels.size() > 1 && std::ranges::any_of(all, is_on_filling)) {
+      out_.write(
+          "\nCost is work alone. The gains below also weigh how much of the GPU a launch leaves "
+          "idle.\n");
+    }
     for (size_t at = 0; at < shown; ++at) put(all[at]);
     if (shown < all.size()) {
       out_.print("\nMore advice: {}; --print-limit 0 shows all.\n", all.size() - shown);
