@@ -20,8 +20,9 @@ void check_place(const CUtensorMap* map) {
   require(map != nullptr && number_of(map) % 64 == 0, "tensorMap is null, or no multiple of 64");
 }
 
-void store(CUtensorMap* map, const wire::Bytes& bytes) {
-  std::memcpy(map, bytes.data(), std::min(bytes.size(), sizeof(*map)));
+// The calls take a map that is less aligned than CUDA 13's type for it.
+void store(void* map, const wire::Bytes& bytes) {
+  std::memcpy(map, bytes.data(), std::min(bytes.size(), sizeof(CUtensorMap)));
 }
 
 // All but the box.
