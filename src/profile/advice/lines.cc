@@ -35,6 +35,11 @@ struct Whole {
   uint64_t warps = 0;
 };
 
+// A saved profile's counts need not agree with one another.
+uint64_t count_of(double amount) {
+  return amount > 0 ? static_cast<uint64_t>(std::min(amount, 0x1p63)) : 0;
+}
+
 std::string_view accesses(bool loads, bool stores) {
   if (loads && stores) return "loads and stores";
   return loads ? "loads" : "stores";
@@ -101,13 +106,13 @@ std::optional<Fault> divergence(const Counts& c, const Whole& kernel) {
                   grouped(c.divergent_branches), grouped(c.branches), lanes, launched),
       "give all threads of a warp the same path: group the items by the condition, or let it "
       "depend on threadIdx.x / 32",
-      {.instructions = static_cast<uint64_t>(idle * blame)}};
+      {.instructions = count_of(idle * blame)}};
 }
 
 // The fix leaves a queue of one atomic for each block.
 std::optional<Fault> contended_word(const Counts& c, const Whole& kernel) {
-  const auto blocks = static_cast<uint64_t>(ratio(kernel.blocks, kernel.warps) *
-                                            static_cast<double>(kernel.counts.warps));
+  const uint64_t blocks =
+      count_of(ratio(kernel.blocks, kernel.warps) * static_cast<double>(kernel.counts.warps));
   if (c.global_atomic_collisions < 4 * blocks) return {};
   const bool is_one_a_warp = c.global_atomic_operations == c.global_atomic_requests;
   if (is_one_a_warp && c.global_atomic_collisions < kLongQueue * kernel.counted_launches) return {};

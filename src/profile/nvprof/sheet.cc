@@ -1,6 +1,7 @@
 #include "profile/nvprof/sheet.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "profile/text/wording.h"
@@ -105,8 +106,7 @@ class Sheet {
     if (!cell.number) return style_.csv ? "" : "-";
     if (unit != nullptr) return fmt::format("{:f}", *cell.number / unit->size);
     if (column.kind == ColumnKind::Percent) return fmt::format("{:.2f}%", *cell.number);
-    if (column.kind == ColumnKind::Number)
-      return std::to_string(static_cast<uint64_t>(*cell.number));
+    if (column.kind == ColumnKind::Number) return fmt::format("{:.0f}", std::trunc(*cell.number));
     return with_unit(column.kind, *cell.number);
   }
 
