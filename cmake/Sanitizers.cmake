@@ -9,7 +9,7 @@ endif()
 set(guests fmt_once wg_error wg_ir wg_wire wg_nvtx wg_client wg_entry_points wg_vulkan list_errors
            thin_runtime stand_in_actor vulkan_scene)
 # Only these are worth the time that it takes to optimise them.
-set(optimised wg_ptx wg_engine)
+set(optimised wg_ptx wg_engine wg_check)
 # These tell libFuzzer which of their branches an input takes. They do not tell it what they compare:
 # that takes a third of their time, and is mostly UBSan's own checks.
 set(coverage -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)

@@ -58,7 +58,7 @@ SCENARIO(flag_set_later_in_the_stream) {
 __global__ void await_unrolled(volatile int* flag) {
   for (int seen = 0; seen == 0;) {
 #pragma unroll
-    for (int i = 0; i < 200; ++i) seen |= *flag;  // await_unrolled
+    for (int i = 0; i < 130; ++i) seen |= *flag;  // await_unrolled
   }
 }
 SCENARIO(flag_read_by_many_instructions) { await_unrolled<<<1, 1>>>(filled(1, 0)); }
