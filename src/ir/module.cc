@@ -51,7 +51,9 @@ bool demangles_within_limits(const char* mangled) {
   const bool has_timer = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
 
   const auto measure = [](const char* /*text*/, size_t size, void* letters) {
-    if ((*static_cast<size_t*>(letters) += size) > kMostPlainLetters) leave_trial();
+    size_t& sum = *static_cast<size_t*>(letters);
+    sum += size;
+    if (sum > kMostPlainLetters) leave_trial();
   };
   volatile bool is_done = false;
   sigjmp_buf way_out;
