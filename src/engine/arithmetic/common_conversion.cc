@@ -1,5 +1,7 @@
 // The conversions that hot loops use, vectorised. general_conversion.cc has all the others.
 
+#include <algorithm>
+
 #include "engine/arithmetic/half.h"
 #include "engine/arithmetic/integers.h"
 #include "engine/arithmetic/moded.h"
@@ -75,12 +77,14 @@ void add_to_integer(Forms& forms) {
 template <typename Integer, typename Float>
 void add_both_ways(Forms& forms) {
   add_to_integer<Integer, Float>(forms);
-  // x86 converts unsigned numbers by way of a sum, which can round zero to -0.
+  // x86 converts unsigned numbers by way of a sum, which can round zero to -0. Clang takes the
+  // result for positive, and would drop a plainer remedy.
   add_moded(
       forms,
       flushable<Float>(conversion(type_of<Float>(), type_of<Integer>())).rounding(kIeeeRoundings),
       [](Integer a) {
-        return std::is_signed_v<Integer> ? static_cast<Float>(a) : magnitude(static_cast<Float>(a));
+        if constexpr (std::is_signed_v<Integer>) return static_cast<Float>(a);
+        return static_cast<Float>(std::max<Integer>(a, 1)) * static_cast<Float>(a != 0);
       });
 }
 
