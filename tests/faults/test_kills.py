@@ -30,6 +30,8 @@ CAUSE = re.compile(
     r"killed|SIG(KILL|TERM|INT)|interrupted|has dropped|gdbserver has ended|Quit"
     r"|Remote (connection closed|communication error)|Connection (refused|reset)|KeyboardInterrupt"
 )
+# Its handler can crash in turn, before it has asked for a report.
+GDBS_CRASH = re.compile(r"<https://www.gnu.org/software/gdb/bugs/>|Fatal signal: .*\n-+ Backtrace")
 GDB = ["-nx", "-batch", "-ex", "break overrun"]
 GO_ON = ["-ex", "next", "-ex", "delete", "-ex", "continue"]
 CHECK = ["check", "--json", "out.json", "--sarif", "out.sarif"]
@@ -90,7 +92,7 @@ def assert_explained(status: int, output: str, attack: Attack) -> None:
     # gdb takes SIGTERM for `quit`. It can also crash on one, or on losing its target, and says so.
     if attack.last in ("SIGTERM for gdb", "SIGTERM for group") and status == 0:
         return
-    if attack.last and "<https://www.gnu.org/software/gdb/bugs/>" in output:
+    if attack.last and GDBS_CRASH.search(output):
         return
     assert "done\n" in output or -status in SIGNALS or CAUSE.search(output), (status, output)
     assert status >= 0 or -status in SIGNALS, (status, output)
