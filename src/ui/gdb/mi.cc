@@ -14,6 +14,7 @@ constexpr size_t kMostText = 256 << 10;
 constexpr int kDeepest = 64;
 constexpr int kMostRepeats = 3;
 constexpr std::chrono::milliseconds kLongCommand{500};
+constexpr std::chrono::seconds kTimeToReportEnd{5};
 
 struct NotMi {};
 
@@ -155,7 +156,12 @@ void MiLink::take(MiRecord record) {
     // The command was given up after it had resumed the program.
     const std::string text = record.results.value("msg", "") + '\n';
     if (is_running_ && !stop_) stop_ = {Json::object(), printed_ + text};
+  } else if (record.sign == '=' && record.text == "thread-group-exited") {
+    has_lost_program_ = is_running_ || stops_ == 0;
+  } else if (record.sign == '=' && record.text == "thread-group-started") {
+    has_lost_program_ = false;
   } else if (record.sign == '*' && resumes) {
+    has_lost_program_ = false;
     stop_.reset();
   } else if (record.sign == '*' && record.text == "stopped") {
     is_running_ = true;
@@ -217,7 +223,14 @@ bool MiLink::await_rest(std::chrono::milliseconds time) {
 
 bool MiLink::await_stop() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return is_closed_ || stop_; });
+  const auto has_news = [&] { return is_closed_ || stop_; };
+  while (!has_news()) {
+    changed_.wait(lock, [&] { return has_news() || has_lost_program_; });
+    // gdb reports no stop for a program that dies as it starts.
+    changed_.wait_for(lock, kTimeToReportEnd, has_news);
+    if (std::exchange(has_lost_program_, false) && !has_news())
+      stop_ = {{{"reason", "exited-signalled"}}, printed_};
+  }
   return stop_.has_value();
 }
 

@@ -68,6 +68,7 @@ class MiLink {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   bool is_closed_ = false;
+  bool has_lost_program_ = false;
   bool is_running_ = false;
   bool is_asking_ = false;
   std::chrono::steady_clock::time_point asked_at_;
